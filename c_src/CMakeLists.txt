@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.15...3.31)
+project(edgefourier VERSION 0.1.0 LANGUAGES C)
+if(SKBUILD)
+  add_subdirectory(python)
+endif()

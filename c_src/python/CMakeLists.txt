@@ -1,0 +1,18 @@
+# The Python package's extension modules. Firmware builds never enter this folder.
+cmake_minimum_required(VERSION 3.26...3.31)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
+get_filename_component(package "${PROJECT_SOURCE_DIR}/../edgefourier" ABSOLUTE)
+
+function(add_binding subpackage name)
+  cmake_parse_arguments(ARG "" "" "HEADERS;SOURCES" ${ARGN})
+  set(script "${CMAKE_CURRENT_SOURCE_DIR}/emit_binding.py")
+  add_custom_command(
+    OUTPUT ${name}.c
+    COMMAND Python::Interpreter "${script}" edgefourier.${subpackage}.${name} ${name}.c ${ARG_HEADERS}
+    DEPENDS "${script}" ${ARG_HEADERS}
+    VERBATIM)
+  Python_add_library(${name} MODULE USE_SABI 3.11 WITH_SOABI ${name}.c ${ARG_SOURCES})
+  install(TARGETS ${name} DESTINATION edgefourier/${subpackage})
+endfunction()
+
+add_binding(learning _kernel HEADERS "${package}/learning/kernel.h" SOURCES "${package}/learning/kernel.c")

@@ -1,0 +1,1 @@
+"""A classifier for microcontrollers whose world changes and changes back."""

@@ -1,0 +1,1 @@
+"""Files, tables and generators as typed blocks of rows."""

@@ -1,0 +1,67 @@
+"""What a log is to the rest of the package: a schema, and blocks of rows numbered by it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_INPUTS = 8192
+MAX_CLASSES = 255
+MAX_CATEGORIES = 1024
+
+UNLABELLED = -1
+UNKNOWN_CLASS = -2
+"""A label that is not among the schema's classes: never learnt from, and always a miss when scored."""
+
+
+@dataclass(frozen=True)
+class Input:
+    """One column. A model may leave the name of an input that it does not use empty; it then reads as missing."""
+
+    name: str
+    categories: tuple[str, ...] = ()
+    """Empty for a numeric input."""
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The numbering of inputs, categories and classes that logs, models and firmware share."""
+
+    inputs: tuple[Input, ...]
+    label: str
+    classes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows of one log."""
+
+    x: NDArray[np.float32]
+    """Rows by inputs, C order. A category is its number; a missing value or an unseen category is NaN."""
+    y: NDArray[np.int32]
+    """Each row's class number, `UNLABELLED` or `UNKNOWN_CLASS`."""
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Block":
+        return Block(self.x[rows], self.y[rows])
+
+
+class Log(Protocol):
+    """One stream in time order, which can be read any number of times and sent to another process."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def blocks(self) -> Iterator[Block]: ...
+
+
+def concatenate(blocks: list[Block]) -> Block:
+    """Join at least one block."""
+    return Block(np.concatenate([block.x for block in blocks]), np.concatenate([block.y for block in blocks]))

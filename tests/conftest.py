@@ -1,0 +1,37 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def unavailable(reason):
+    """Skip on a developer's machine; in CI, where everything is installed, fail."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Public streams and sample files, which are kept beside the checkout for their licences' sake."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        unavailable("the reference data in ../shared is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def need():
+    """need("cc", ...) goes on only where those programs are installed."""
+
+    def check(*programs):
+        if absent := [program for program in programs if not shutil.which(program)]:
+            unavailable(f"not installed: {', '.join(absent)}")
+
+    return check
