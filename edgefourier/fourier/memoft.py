@@ -1,29 +1,134 @@
-"""memoFT: a tree's spectrum from the spectra of its sub-trees."""
+"""memoFT: a tree's spectrum from the spectra of its sub-trees, which are remembered.
+
+After Nugraha, "Optimizing the Computation of the Fourier Spectrum from Decision Trees" (2015), with two extensions
+that it proposes: splits with any number of children, and one cache for all trees. The thesis splits a tree only where
+both children split again; here every split is a decomposition point, so no term is visited that no path can reach.
+"""
+
+from bisect import bisect
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from edgefourier.fourier.spectrum import Spectrum, basis_table, merge_sizes
-from edgefourier.fourier.tree import Tree
+from edgefourier.fourier.spectrum import NEGLIGIBLE, Coefficients, Spectrum, Term, basis_table
+from edgefourier.fourier.tree import Tree, merge_sizes
+
+MAX_TERMS = 4096
+"""A path of d splits can have 2^d terms, so by default each sub-tree keeps only this many, the strongest."""
+
+MAX_DEPTH = 40
+"""A split this deep moves no coefficient by more than 2^-40, and is ignored. This also bounds the recursion."""
+
+CACHE_BYTES = 1 << 21
 
 
-def transform(tree: Tree, classes: int, max_order: int | None = None, max_terms: int | None = 4096) -> Spectrum:
+def transform(tree: Tree, classes: int, max_order: int | None = None, max_terms: int | None = MAX_TERMS) -> Spectrum:
     """The spectrum of `tree`, up to `max_order`. It is exact unless a sub-tree has more than `max_terms` terms."""
-    done: dict[Tree, Spectrum] = {}
-    for node in reversed(list(tree.cut(40).walk())):
-        if not node.children:
-            done[node] = Spectrum(((),), np.eye(1, classes, node.label), {})
-            continue
-        size = len(node.children)
-        weights = basis_table(size).conj() / size
-        terms, blocks = [], []
-        for value, child in enumerate(done[child] for child in node.children):
-            low = child if max_order is None else child.up_to_order(max_order - 1)
-            terms += list(child.terms)
-            blocks.append(child.coefficients / size)
-            for frequency in range(1, size):
-                terms += [tuple(sorted((*term, (node.attribute, frequency)))) for term in low.terms]
-                blocks.append(low.coefficients * weights[frequency, value])
-        sizes = merge_sizes([{node.attribute: size}, *(done[child].sizes for child in node.children)])
-        joined = Spectrum.collect(terms, np.concatenate(blocks), sizes)
-        done[node] = joined.strongest(max_terms or len(joined))
-    return done[node]
+    return MemoFT(classes, max_order, max_terms).transform(tree)
+
+
+class MemoFT:
+    """Transforms trees, and keeps the most recently used sub-tree spectra within `cache_bytes`.
+
+    The cache is keyed by sub-tree, and trees are equal when their pre-order keys are. So a sub-tree is found again
+    wherever it hangs, in whichever tree, and after its own tree was regrown.
+    """
+
+    def __init__(
+        self,
+        classes: int,
+        max_order: int | None = None,
+        max_terms: int | None = MAX_TERMS,
+        cache_bytes: int = CACHE_BYTES,
+    ) -> None:
+        self.classes = classes
+        self.max_order = max_order
+        self.max_terms = max_terms
+        self.cache_bytes = cache_bytes
+        self.evaluations = 0  # basis values used so far: at each split, one per child for each term considered
+        self.nbytes = 0  # the cache's spectra and keys, as stored flat
+        self._cache: OrderedDict[Tree, tuple[Spectrum, int]] = OrderedDict()
+
+    def transform(self, tree: Tree) -> Spectrum:
+        """Lazy evaluation: the spectrum of a whole tree. Only the splits above something new are computed."""
+        return self._spectrum(tree.cut(MAX_DEPTH))
+
+    def adjust(self, spectrum: Spectrum, old: Tree, new: Tree) -> Spectrum:
+        """Eager evaluation: the spectrum of `new`, from that of `old` and the places where they differ (Theorem 3)."""
+        adjusted = spectrum + self._difference(old.cut(MAX_DEPTH), new.cut(MAX_DEPTH))
+        return adjusted.strongest(self.max_terms or len(adjusted))
+
+    def _spectrum(self, tree: Tree) -> Spectrum:
+        if not tree.children:
+            return _constant(tree.label, self.classes)
+        if remembered := self._cache.get(tree):
+            self._cache.move_to_end(tree)
+            return remembered[0]
+        spectrum = self._join(tree.attribute, [self._spectrum(child) for child in tree.children])
+        nbytes = spectrum.nbytes + 4 * tree.nodes
+        self._cache[tree] = spectrum, nbytes
+        self.nbytes += nbytes
+        while self.nbytes > self.cache_bytes:
+            _, (_, freed) = self._cache.popitem(last=False)
+            self.nbytes -= freed
+        return spectrum
+
+    def _difference(self, old: Tree, new: Tree) -> Spectrum:
+        if old == new:
+            return Spectrum((), np.zeros((0, self.classes)), {})
+        if old.children and old.attribute == new.attribute:
+            return self._join(new.attribute, [*map(self._difference, old.children, new.children)])
+        return self._spectrum(new) - self._spectrum(old)
+
+    def _join(self, attribute: int, children: Sequence[Spectrum]) -> Spectrum:
+        """The spectrum of a split: the sum of each child's, confined to its value of the attribute (Theorem 1).
+
+        For each term of any child, that is one DFT across the children. Frequency 0 leaves the term as it is, and
+        each other frequency adds the attribute to it.
+        """
+        size = len(children)
+        sizes = merge_sizes([{attribute: size}, *(child.sizes for child in children)])
+        places: dict[Term, int] = {}
+        rows = [[places.setdefault(term, len(places)) for term in child.terms] for child in children]
+        below = list(places)
+        real = max(sizes.values()) == 2
+        by_value = np.zeros((size, len(below), self.classes), np.float64 if real else np.complex128)
+        for value, child in enumerate(children):
+            by_value[value, rows[value]] = child.coefficients
+        by_frequency = (_forward(size) @ by_value.reshape(size, -1)).reshape(-1, self.classes)
+
+        energies = np.square(np.abs(by_frequency)) @ np.ones(self.classes)
+        full = [row for row, term in enumerate(below) if len(term) == self.max_order]
+        if full:
+            energies.reshape(size, -1)[1:, full] = 0
+        self.evaluations += size * (len(energies) - (size - 1) * len(full))
+        (kept,) = (energies > NEGLIGIBLE**2).nonzero()
+        if self.max_terms and len(kept) > self.max_terms:
+            kept = np.sort(np.argsort(-energies, kind="stable")[: self.max_terms])
+
+        terms = []
+        pairs = [(attribute, frequency) for frequency in range(size)]
+        for number in kept.tolist():
+            frequency, row = divmod(number, len(below))
+            term = below[row]
+            if frequency:
+                at = bisect(term, pairs[frequency])
+                term = (*term[:at], pairs[frequency], *term[at:])
+            terms.append(term)
+        return Spectrum(tuple(terms), by_frequency[kept], sizes)
+
+
+@cache
+def _forward(size: int) -> Coefficients:
+    return basis_table(size).conj() / size
+
+
+@cache
+def _constant(label: int, classes: int) -> Spectrum:
+    if label >= classes:
+        raise ValueError(f"a leaf has class {label}, but the classes are 0 to {classes - 1}")
+    coefficients = np.eye(1, classes, label)
+    coefficients.flags.writeable = False
+    return Spectrum(((),), coefficients, {})

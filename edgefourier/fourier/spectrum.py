@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.fourier.tree import Rows
+from edgefourier.fourier.tree import Rows, merge_sizes
 
 Term = tuple[tuple[int, int], ...]
 """(attribute, frequency) pairs, sorted, with no frequency of 0. Their number is the term's order."""
 
-Coefficients = NDArray[np.inexact[Any]]
+Coefficients = NDArray[Any]  # float64 or complex128
 
 NEGLIGIBLE = 1e-14
 """A coefficient below this is what rounding leaves of a zero."""
@@ -33,16 +33,6 @@ def basis_table(size: int) -> Coefficients:
     table: Coefficients = np.cos(2 * np.pi * turns) if size == 2 else np.exp(2j * np.pi * turns)
     table.flags.writeable = False
     return table
-
-
-def merge_sizes(many: Iterable[Mapping[int, int]]) -> dict[int, int]:
-    """The union of several maps from attribute to number of values, which must not contradict each other."""
-    merged: dict[int, int] = {}
-    for sizes in many:
-        for attribute, size in sizes.items():
-            if merged.setdefault(attribute, size) != size:
-                raise ValueError(f"attribute {attribute} has both {merged[attribute]} and {size} values")
-    return merged
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -104,6 +94,19 @@ class Spectrum:
     def coefficient(self, term: Term) -> Coefficients:
         """The coefficient of one term for each class, which is zero if the term is absent."""
         return self.coefficients[self.terms.index(term)] if term in self.terms else np.zeros(self.classes)
+
+    def expand(self, sizes: Mapping[int, int]) -> Coefficients:
+        """The dense table over the attributes of `sizes`, in its order: an axis for each, then one for the classes.
+
+        They must include the spectrum's own. The others get frequency 0 in every term, and no coefficient changes
+        (Sakthithasan et al., section IV-D). Sparse terms leave out a frequency of 0, so addition needs no expansion.
+        """
+        if len(merge_sizes([sizes, self.sizes])) > len(sizes):
+            raise ValueError("a spectrum can only be expanded to attributes that include its own")
+        table = np.zeros((*sizes.values(), self.classes), self.coefficients.dtype)
+        for frequencies, coefficient in zip(map(dict, self.terms), self.coefficients, strict=True):
+            table[tuple(frequencies.get(attribute, 0) for attribute in sizes)] = coefficient
+        return table
 
     def select(self, keep: NDArray[np.bool_]) -> "Spectrum":
         """Only the terms where `keep` is true."""

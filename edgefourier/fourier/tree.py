@@ -1,6 +1,6 @@
 """The decision tree as an immutable value. Nothing here recurses, so a tree may be of any depth."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -16,6 +16,16 @@ class Rows(Protocol):
     def __len__(self) -> int: ...
 
     def __getitem__(self, where: tuple[NDArray[np.intp], int], /) -> Any: ...
+
+
+def merge_sizes(many: Iterable[Mapping[int, int]]) -> dict[int, int]:
+    """The union of several maps from attribute to number of values, which must not contradict each other."""
+    merged: dict[int, int] = {}
+    for sizes in many:
+        for attribute, size in sizes.items():
+            if merged.setdefault(attribute, size) != size:
+                raise ValueError(f"attribute {attribute} has both {merged[attribute]} and {size} values")
+    return merged
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -85,7 +95,7 @@ class Tree:
 
     def sizes(self) -> dict[int, int]:
         """The number of values of each attribute that the tree splits on."""
-        return {node.attribute: len(node.children) for node in self.walk() if node.children}
+        return merge_sizes({node.attribute: len(node.children)} for node in self.walk() if node.children)
 
     def predict(self, rows: Rows) -> NDArray[np.intp]:
         """The class of each row."""

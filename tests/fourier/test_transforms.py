@@ -1,0 +1,125 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from edgefourier.errors import EdgefourierError
+from edgefourier.fourier import Exhaustive, MemoFT, Transformer, Tree, exhaustive, transform
+
+METHODS = ["lazy", "eager", "schema", "direct"]
+NO, YES = Tree.leaf(0), Tree.leaf(1)
+BRANCH = Tree.split(1, [Tree.split(2, [NO, YES]), Tree.split(3, [YES, NO])])
+
+
+@pytest.mark.parametrize("max_order", [0, 2, None])
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_agrees_with_numpy_as_a_tree_changes(case, method, max_order):
+    transformer, tree = Transformer(case.classes, method, max_order), case.tree
+    for _ in range(3):
+        spectrum, expected = transformer.won(0, tree), case.fft(tree, max_order)
+        assert_allclose(spectrum.expand(case.sizes), expected, atol=1e-12)
+        assert len(spectrum) == (np.abs(expected).max(axis=-1) > 1e-12).sum()
+        assert all(list(term) == sorted(term) for term in spectrum.terms)
+        transformer.grew(0, tree := case.changed(tree))
+        tree = case.changed(tree)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_leaf_is_a_constant(method):
+    spectrum = Transformer(2, method).won(0, YES)
+    assert (spectrum.terms, spectrum.coefficients.tolist()) == (((),), [[0, 1]])
+
+
+def test_the_schema_method_sums_leaves_in_blocks(case, monkeypatch):
+    monkeypatch.setattr(exhaustive, "_BLOCK_CELLS", 100)
+    assert_allclose(Exhaustive(case.classes).schema(case.tree).expand(case.sizes), case.fft(case.tree), atol=1e-12)
+
+
+def test_a_sub_tree_is_reused_in_another_tree_and_when_it_recurs():
+    memo = MemoFT(2)
+    memo.transform(Tree.split(0, [BRANCH, NO]))
+    before = memo.evaluations
+    memo.transform(Tree.from_key(Tree.split(0, [BRANCH, NO]).key()))
+    assert memo.evaluations == before
+    memo.transform(Tree.split(4, [YES, BRANCH]))
+    assert memo.evaluations - before == 2 * 2 * len(transform(BRANCH, 2))  # the new root alone
+
+
+def test_the_cache_keeps_to_its_budget_and_changes_no_answer(case):
+    memo, tree = MemoFT(case.classes, cache_bytes=2000), case.tree
+    for _ in range(10):
+        tree = case.changed(tree)
+        remembered, fresh = memo.transform(tree), transform(tree, case.classes)
+        assert memo.nbytes <= 2000
+        assert remembered.terms == fresh.terms
+        assert (remembered.coefficients == fresh.coefficients).all()
+
+
+def test_the_cache_forgets_the_least_recently_used():
+    first, second, third = (Tree.split(attribute, [NO, YES]) for attribute in range(3))
+    memo = MemoFT(2, cache_bytes=120)  # room for two
+    costs = []
+    for tree in first, second, first, third, first, second:
+        before = memo.evaluations
+        memo.transform(tree)
+        costs.append(memo.evaluations - before)
+    assert costs == [4, 4, 0, 4, 0, 4]
+
+
+@pytest.mark.parametrize("method", ["lazy", "eager"])
+def test_nothing_is_kept_for_a_slot_until_it_has_won_often_enough(method):
+    transformer = Transformer(2, method, winner_count=2)
+    transformer.won("a", BRANCH)
+    transformer.won("b", BRANCH)
+    transformer.grew("a", BRANCH)
+    assert transformer.nbytes == 0
+    transformer.won("a", BRANCH)
+    assert transformer.nbytes > 0
+    assert list(transformer.followed) == (["a"] if method == "eager" else [])
+
+
+def test_eager_evaluation_leaves_no_work_for_the_drift():
+    transformer, grown = Transformer(2, "eager"), BRANCH.replace([0, 0], Tree.split(4, [NO, YES]))
+    transformer.won(0, BRANCH)
+    transformer.grew(0, grown)
+    before = transformer.evaluations
+    assert len(transformer.won(0, grown) - transform(grown, 2)) == 0
+    assert transformer.evaluations == before
+
+
+@pytest.mark.parametrize("max_order", [5, None])
+def test_a_deep_tree_takes_bounded_work_and_memory(chain, max_order):
+    memo = MemoFT(2, max_order)
+    tracemalloc.start()
+    spectrum = memo.transform(chain)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert memo.evaluations < 1_000_000
+    assert peak < 20e6
+    assert_allclose(spectrum.coefficient(()), [2 / 3, 1 / 3])
+    rows = np.random.default_rng(0).integers(2, size=(500, 3000), dtype=np.int8)
+    assert (spectrum.predict(rows) == chain.predict(rows)).mean() > 0.97
+
+
+def test_a_deep_tree_is_adjusted_within_the_same_bounds(chain):
+    memo = MemoFT(2, max_terms=256)
+    adjusted = memo.adjust(memo.transform(chain), chain, chain.replace([1, 1], YES))
+    assert len(adjusted) <= 256
+    assert_allclose(adjusted.coefficient(()), [0.5, 0.5])
+
+
+@pytest.mark.parametrize("method", ["schema", "direct"])
+def test_term_by_term_methods_refuse_a_tree_beyond_their_reach(chain, method):
+    with pytest.raises(EdgefourierError, match=r"3000 attributes.*use memoFT"):
+        Transformer(2, method).won(0, chain)
+
+
+def test_an_unknown_method_gets_the_choices():
+    with pytest.raises(EdgefourierError, match="lazy, eager, schema, direct"):
+        Transformer(2, "fft")
+
+
+def test_a_leaf_s_class_must_exist():
+    with pytest.raises(ValueError, match="class 2, but the classes are 0 to 1"):
+        transform(Tree.leaf(2), 2)
