@@ -65,3 +65,17 @@ class Log(Protocol):
 def concatenate(blocks: list[Block]) -> Block:
     """Join at least one block."""
     return Block(np.concatenate([block.x for block in blocks]), np.concatenate([block.y for block in blocks]))
+
+
+DEFAULT_LABEL = "label"
+BLOCK_CELLS = 1 << 19
+
+
+def default_names(count: int) -> tuple[str, ...]:
+    """What columns are called when nothing names them."""
+    return tuple(f"x{position}" for position in range(count))
+
+
+def block_rows(columns: int) -> int:
+    """How many rows of this width a block may hold."""
+    return max(1, BLOCK_CELLS // max(1, columns))

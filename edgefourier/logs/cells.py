@@ -1,0 +1,86 @@
+"""What the text of one cell means: missing, a number or a word."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+_MISSING = {"", "?", "NA", "<NA>", "NaT", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}
+_MISSING_IN_ANY_CASE = {"n/a", "nan", "-nan", "+nan", "null"}
+_POINT_ZERO = re.compile(r"([-+]?\d+)\.0+")
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?[-/]\d\d?[-/]\d\d(?:\d\d)?|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d|\d{8}(?=[T_ ]\d)"
+    rf"|(?:[a-z]{{3,9}},? )?(?:\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} +\d\d?,? \d+)"
+)
+_TIMESTAMP = re.compile(rf"(?:{_DATE})(?:[T_ ,:].*)?|(?:\d+ days? )?\d+:\d\d(?::\d\d.*| ?[ap]m|\.\d+)?", re.IGNORECASE)
+
+
+def is_missing(text: str) -> bool:
+    return text in _MISSING or text.lower() in _MISSING_IN_ANY_CASE
+
+
+def is_timestamp(text: str) -> bool:
+    """Whether the text has the shape of a date or a time. It is never parsed, so day and month need no order."""
+    return _TIMESTAMP.fullmatch(text) is not None
+
+
+def parse_number(text: str, decimal: str = ".") -> float | None:
+    """The number in a cell, NaN if it is missing, or None for a word."""
+    text = text.strip()
+    if is_missing(text):
+        return math.nan
+    if not float_may_read(text, decimal):
+        return None
+    try:
+        return float(text.replace(decimal, ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return None
+
+
+def float_may_read(text: str, decimal: str) -> bool:
+    """False where `float` would misread: `1_2` is not twelve, and beside decimal commas `1.234` may be thousands."""
+    return "_" not in text and (decimal == "." or "." not in text)
+
+
+def spell(value: object) -> str:
+    """A value held in memory as a log would write it: 1.0 is `1`, and None is empty."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else _without_point_zero(str(value))
+
+
+def canonical(texts: Iterable[str]) -> tuple[str, ...]:
+    """Distinct classes or categories in their fixed order: numbers by value, then words. `1.0` yields to `1`."""
+    distinct = set(texts)
+    kept = (text for text in distinct if (short := _without_point_zero(text)) == text or short not in distinct)
+    return tuple(sorted(kept, key=lambda text: (1, 0, text) if (n := parse_number(text)) is None else (0, n, text)))
+
+
+class Vocabulary:
+    """Finds the number of a class or category from any spelling that can mean only that one."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._exact = {word: number for number, word in enumerate(words)}
+        self._by_meaning: dict[float | str, int | None] = {}
+        for number, meaning in enumerate(map(_meaning, words)):
+            self._by_meaning[meaning] = None if meaning in self._by_meaning else number
+
+    def find(self, text: str) -> int | None:
+        for spelling in text, _without_point_zero(text):
+            if spelling in self._exact:
+                return self._exact[spelling]
+        return self._by_meaning.get(_meaning(text))
+
+
+def _without_point_zero(text: str) -> str:
+    return match[1] if (match := _POINT_ZERO.fullmatch(text)) else text
+
+
+def _meaning(text: str) -> float | str:
+    """What survives a trip through a spreadsheet or a data frame."""
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    number = parse_number(text)
+    # Past 2**53, different serial numbers are the same float.
+    return number if number is not None and abs(number) < 2**53 else text

@@ -1,0 +1,26 @@
+"""What a user can say about a log that the log does not say itself."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each field is also a command-line flag, and messages name it so: `skip_lines` is `--skip-lines`."""
+
+    label: str | None = None
+    """The column to predict. By default the last, or in a later log the one that the schema names."""
+    ignore: tuple[str, ...] = ()
+    """Columns to leave out."""
+    numeric: tuple[str, ...] = ()
+    """Columns to read as numbers whatever they look like; any other text in them is missing."""
+    categorical: tuple[str, ...] = ()
+    """Columns to read as categories whatever they look like."""
+    separator: str | None = None
+    """One character, or `tab`. By default whichever of tab, semicolon, bar and comma fits the first lines."""
+    decimal: str | None = None
+    """`.` or `,`. By default a point, unless the first lines leave no doubt that it is a comma."""
+    encoding: str = "utf-8"
+    header: bool | None = None
+    """Whether the first row names the columns. By default it is judged from the first lines."""
+    skip_lines: str = ""
+    """Lines of a text file to pass over, counted from 1: `2`, or `1-3,5`."""

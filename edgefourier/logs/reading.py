@@ -1,0 +1,152 @@
+"""A source as a `Log`: its columns matched to a schema, and its cells numbered by it."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.logs.cells import Vocabulary, is_missing
+from edgefourier.logs.columns import not_a_number
+from edgefourier.logs.inference import infer_schema
+from edgefourier.logs.memory import MemoryLog
+from edgefourier.logs.options import ReadOptions
+from edgefourier.logs.schema import DEFAULT_LABEL, UNKNOWN_CLASS, UNLABELLED, Block, Log, Schema
+from edgefourier.logs.sheet import Chunk, Names, Sheet, listing
+from edgefourier.logs.sources import Source, open_sheet
+from edgefourier.logs.surveys import survey
+
+
+def read_log(source: Source, options: ReadOptions = ReadOptions()) -> Log:
+    """A log under the schema that it implies itself."""
+    return open_log(source, infer_schema(survey(source, options), options), options)
+
+
+def open_log(source: Source, schema: Schema, options: ReadOptions = ReadOptions()) -> Log:
+    """A log with one row for each row of data in the source.
+
+    Columns are matched by name, or by position if the source has none. An absent input raises here; a faulty row
+    raises when it is read. Without a label column every row is unlabelled.
+    """
+    sheet = open_sheet(source, options)
+    inputs, label = (_match_by_name if sheet.named else _match_by_position)(sheet, schema, options)
+    lenient = frozenset(
+        {inputs[number] for number in Names([column.name for column in schema.inputs], "").find_all(options.numeric)}
+    )
+    return _SheetLog(schema, sheet, inputs, label, lenient)
+
+
+def _match_by_name(sheet: Sheet, schema: Schema, options: ReadOptions) -> tuple[dict[int, int], int | None]:
+    """The column of each input that has a name, and of the label."""
+    names = Names(sheet.columns[: -1 if sheet.labels_apart else None], sheet.name)
+    inputs = {
+        number: names.require(column.name, "for the model's input")
+        for number, column in enumerate(schema.inputs)
+        if column.name
+    }
+    if len(set(inputs.values())) < len(inputs):
+        [(shared, _)] = Counter(inputs.values()).most_common(1)
+        raise EdgefourierError(
+            f"{sheet.name} has one column {sheet.columns[shared]!r}, but the model has two inputs of that name in "
+            "different letter case; add the other"
+        )
+    if sheet.labels_apart:
+        return inputs, len(sheet.columns) - 1
+    label = names.find(schema.label) if options.label is None else names.require(options.label, "for --label")
+    return inputs, None if label in inputs.values() else label
+
+
+def _match_by_position(sheet: Sheet, schema: Schema, options: ReadOptions) -> tuple[dict[int, int], int | None]:
+    names, count = Names(sheet.columns, sheet.name), len(schema.inputs)
+    ignored = names.find_all(options.ignore)
+    # A schema that was itself made without names holds a place for each column that was left out.
+    if all(not column.name or names.find(column.name) is not None for column in schema.inputs):
+        ignored -= {number for number, column in enumerate(schema.inputs) if not column.name}
+    positions = [at for at in range(len(sheet.columns)) if at not in ignored]
+    label = None
+    if sheet.labels_apart:
+        label = positions[-1]
+    elif options.label not in (None, DEFAULT_LABEL, schema.label):
+        label = names.require(str(options.label), "for --label")
+    elif len(positions) == count + 1:
+        label = next(iter(names.find_all([schema.label])), positions[-1])
+    positions = [at for at in positions if at != label]
+    if len(positions) != count:
+        raise EdgefourierError(
+            f"{sheet.name} has {len(sheet.columns) - sheet.labels_apart} columns with no names, but the model has "
+            f"{count} inputs; give them in order, with or without the label, or name the columns"
+        )
+    return {number: at for number, at in enumerate(positions) if schema.inputs[number].name}, label
+
+
+@dataclass(frozen=True)
+class _SheetLog:
+    schema: Schema
+    sheet: Sheet
+    positions: dict[int, int]
+    """The sheet's column for each input that is read."""
+    label: int | None
+    lenient: frozenset[int]
+    """Numeric columns in which a word is missing, not an error."""
+
+    @property
+    def name(self) -> str:
+        return self.sheet.name
+
+    def blocks(self) -> Iterator[Block]:
+        inputs, classes = self.schema.inputs, Vocabulary(self.schema.classes)
+        categories = {
+            at: Vocabulary(inputs[number].categories)
+            for number, at in self.positions.items()
+            if inputs[number].categories
+        }
+        warned = False
+        for chunk in self.sheet.chunks(
+            set(range(len(self.sheet.columns))) - set(self.positions.values()) | {*categories}
+        ):
+            x = np.full((len(chunk), len(inputs)), np.nan, np.float32)
+            for number, at in self.positions.items():
+                x[:, number] = (
+                    self._categories(chunk, at, categories[at]) if at in categories else self._numbers(chunk, at)
+                )
+            y = np.full(len(chunk), UNLABELLED, np.int32)
+            if self.label is not None:
+                y = _encode(chunk.texts(self.label), classes)
+                if not warned and UNKNOWN_CLASS in y:
+                    self._warn_of_unknown(chunk, self.label, y)
+                    warned = True
+            yield from MemoryLog(self.schema, Block(x, y)).blocks()
+
+    def _numbers(self, chunk: Chunk, at: int) -> NDArray[np.float32]:
+        values, words = chunk.numbers(at)
+        if words and at not in self.lenient:
+            word = next(iter(words))
+            raise not_a_number(self.sheet.columns[at], self.sheet.locate(chunk, at, word), word)
+        with np.errstate(over="ignore"):
+            return values.astype(np.float32)
+
+    def _categories(self, chunk: Chunk, at: int, categories: Vocabulary) -> NDArray[np.float64]:
+        numbers = _encode(chunk.texts(at), categories)
+        return np.where(numbers < 0, np.nan, numbers)
+
+    def _warn_of_unknown(self, chunk: Chunk, label: int, y: NDArray[np.int32]) -> None:
+        text = chunk.texts(label)[int(np.argmax(y == UNKNOWN_CLASS))]
+        warnings.warn(
+            f"{self.sheet.locate(chunk, label, text)}: label {listing([text])} is not one of the classes "
+            f"({listing(self.schema.classes)}); such rows are never learnt from, and count as misses",
+            EdgefourierWarning,
+            2,
+        )
+
+
+def _encode(texts: list[str], vocabulary: Vocabulary) -> NDArray[np.int32]:
+    def number(text: str) -> int:
+        if (found := vocabulary.find(text)) is not None:
+            return found
+        return UNLABELLED if is_missing(text) else UNKNOWN_CLASS
+
+    numbers = {text: number(text) for text in set(texts)}
+    return np.fromiter(map(numbers.__getitem__, texts), np.int32, len(texts))

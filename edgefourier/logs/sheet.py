@@ -1,0 +1,130 @@
+"""What every format is read into, before a schema numbers it: named columns, a chunk of rows at a time."""
+
+import difflib
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefourier.errors import EdgefourierError
+from edgefourier.logs.cells import float_may_read, parse_number, spell
+
+Cells = NDArray[np.number[Any]] | Sequence[str]
+
+
+class Kind(Enum):
+    NUMBER = "a number"
+    CATEGORY = "a category"
+    TIMESTAMP = "a timestamp"
+    ROW_ID = "a row id"
+    FREE_TEXT = "an id or free text"
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """At least one consecutive row, by column."""
+
+    columns: Sequence[Cells]
+    places: Sequence[int]
+    """Each row's line in a text file, or else its number, from 1."""
+    decimal: str = "."
+    open_ended: bool = False
+    """No line end follows the last cell, so it may have been cut short."""
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def texts(self, column: int) -> list[str]:
+        """A column as written, without the spaces round each cell."""
+        cells = self.columns[column]
+        if isinstance(cells, np.ndarray):
+            values, rows = np.unique(cells, return_inverse=True)
+            return list(np.array([spell(value) for value in values], object)[rows])
+        return list(map(str.strip, cells))
+
+    def numbers(self, column: int) -> tuple[NDArray[np.float64], Counter[str]]:
+        """A column's values, NaN where there is no number, and the words among them in order of appearance."""
+        cells = self.columns[column]
+        if isinstance(cells, np.ndarray):
+            return cells.astype(np.float64, copy=False), Counter()
+        if float_may_read("".join(cells), self.decimal):
+            pointed = cells if self.decimal == "." else [cell.replace(",", ".") for cell in cells]
+            try:
+                return np.fromiter(map(float, pointed), np.float64, len(cells)), Counter()
+            except ValueError:
+                pass
+        texts = self.texts(column)
+        counts = Counter(texts)
+        parsed = {text: parse_number(text, self.decimal) for text in counts}
+        words = Counter({text: count for text, count in counts.items() if parsed[text] is None})
+        return np.array([parsed[text] for text in texts], np.float64), words
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sheet:
+    """A source whose columns are known. Each format subclasses it, and can be pickled."""
+
+    name: str
+    columns: tuple[str, ...]
+    named: bool = True
+    """False if `columns` are only default names."""
+    declared: Mapping[int, Kind] = field(default_factory=dict)
+    """The columns whose kind the format states."""
+    labels_apart: bool = False
+    """The labels were given separately, and stand as the last column."""
+    unit: str = "row"
+    """What a chunk's places count."""
+
+    def chunks(self, verbatim: Collection[int]) -> Iterator[Chunk]:
+        """All rows, in order. The `verbatim` columns keep their spelling: `007` does not become 7."""
+        raise NotImplementedError
+
+    def locate(self, chunk: Chunk, column: int, text: str) -> str:
+        """Where a text first stands in a column, for a message."""
+        return f"{self.name}, {self.unit} {chunk.places[chunk.texts(column).index(text)]}"
+
+
+class Names:
+    """Finds columns by name: exactly, or else in any letter case."""
+
+    def __init__(self, names: Sequence[str], source: str) -> None:
+        self._names, self._source = names, source
+        self._positions: dict[str, list[int]] = {}
+        for position, name in enumerate(names):
+            if name:
+                self._positions.setdefault(name.casefold(), []).append(position)
+
+    def find_all(self, names: Collection[str]) -> set[int]:
+        """Every column that goes by one of these names."""
+        return {position for name in names for position in self._matches(name)}
+
+    def find(self, name: str) -> int | None:
+        matches = self._matches(name)
+        if len(matches) > 1:
+            raise EdgefourierError(f"{self._source} has {len(matches)} columns named {name!r}: rename all but one")
+        return matches[0] if matches else None
+
+    def require(self, name: str, purpose: str) -> int:
+        position = self.find(name)
+        if position is not None:
+            return position
+        if near := difflib.get_close_matches(name.casefold(), self._positions, n=1):
+            hint = f"did you mean {self._names[self._positions[near[0]][0]]!r}?"
+        else:
+            hint = f"its columns are {listing(self._names)}"
+        raise EdgefourierError(f"{self._source} has no column {name!r} {purpose}; {hint}")
+
+    def _matches(self, name: str) -> list[int]:
+        name = name.strip()
+        positions = self._positions.get(name.casefold(), [])
+        return [position for position in positions if self._names[position] == name] or positions
+
+
+def listing(texts: Sequence[str], most: int = 10) -> str:
+    """Users' texts for a message, quoted and cut short."""
+    shown = ", ".join(repr(text if len(text) <= 60 else f"{text[:57]}...") for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most} more"
