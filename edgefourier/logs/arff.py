@@ -17,7 +17,7 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 def open_arff(file: TextFile) -> Sheet:
     names: list[str] = []
     omitted: list[str] = []
-    declared = {}
+    declared: dict[int, Kind] = {}
     for number, line in file.lines():
         keyword, *rest = _tokens(line) or [""]
         if keyword.lower() == "@data" and names:
@@ -80,7 +80,7 @@ class _Arff(Sheet):
         if not line.endswith("\n") and (tokens[0] == "{" or len(tokens) < width):
             self.file.note_cut_off(number)
             return None
-        problem = "no closing brace" if tokens[0] == "{" else f"{len(tokens)} values where there are {width} attributes"
+        problem = "no closing brace" if tokens[0] == "{" else f"expected {width} values, found {len(tokens)}"
         raise self.file.bad_row(number, problem)
 
     def _sparse_row(self, number: int, tokens: list[str]) -> list[str]:

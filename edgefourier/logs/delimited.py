@@ -54,20 +54,22 @@ class _Delimited(Sheet):
 
     def _plain(self, first: int, lines: list[str], verbatim: Collection[int]) -> Chunk | None:
         layout = self.layout
-        cells = lines[0].split(layout.separator)
-        if layout.decimal != "." or len(cells) != layout.width or '"' in "".join(lines):
+        cells, text = lines[0].split(layout.separator), "".join(lines).lower()
+        if layout.decimal != "." or len(cells) != layout.width or '"' in text:
             return None
         as_text = [at in verbatim or parse_number(cell) is None for at, cell in enumerate(cells)]
         if all(as_text) or not lines[0].strip():
             return None
-        record = np.dtype([("", object if text else np.float64) for text in as_text])
+        # numpy parses integers five times as fast as floats.
+        number = np.float64 if any(sign in text for sign in (".", "e-", "e+", "nan", "inf")) else np.int64
+        record = np.dtype([("", object if is_text else number) for is_text in as_text])
         try:
             rows = np.loadtxt(lines, record, comments=None, delimiter=layout.separator, ndmin=1)
         except ValueError:
             return None
         if len(rows) != len(lines):
             return None
-        columns = [rows[f"f{at}"].tolist() if text else rows[f"f{at}"] for at, text in enumerate(as_text)]
+        columns = [rows[f"f{at}"].tolist() if is_text else rows[f"f{at}"] for at, is_text in enumerate(as_text)]
         return Chunk(columns, range(first, first + len(lines)), open_ended=not lines[-1].endswith("\n"))
 
     def _row_by_row(self, first: int, lines: list[str]) -> tuple[Chunk, list[str]]:
@@ -89,7 +91,7 @@ class _Delimited(Sheet):
                 elif len(cells) < width and not lines[start].endswith("\n"):
                     self.file.note_cut_off(first + start)
                 elif len(cells) < width or "".join(cells[width:]).strip():
-                    raise self.file.bad_row(first + start, f"{len(cells)} cells where there are {width} columns")
+                    raise self.file.bad_row(first + start, f"expected {width} cells, found {len(cells)}")
                 elif cells[:width] != header:
                     rows.append(cells[:width])
                     places.append(first + start)

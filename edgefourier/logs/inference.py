@@ -1,17 +1,18 @@
 """From a survey to the schema that a model is built on."""
 
 import warnings
+from collections import Counter
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.logs.cells import canonical, parse_number
+from edgefourier.logs.cells import canonical, is_timestamp, parse_number
 from edgefourier.logs.columns import FEW
-from edgefourier.logs.options import ReadOptions
+from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
 from edgefourier.logs.schema import Input, Schema
 from edgefourier.logs.sheet import Kind, Names, listing
 from edgefourier.logs.surveys import Survey
 
 
-def infer_schema(survey: Survey, options: ReadOptions = ReadOptions()) -> Schema:
+def infer_schema(survey: Survey, options: ReadOptions = DEFAULT_OPTIONS) -> Schema:
     """Number the inputs in the log's order, and categories and classes in sorted order.
 
     Warn of each column left out. Raise if no classifier can be learnt from the log.
@@ -31,7 +32,7 @@ def infer_schema(survey: Survey, options: ReadOptions = ReadOptions()) -> Schema
 
 def _inputs(survey: Survey) -> tuple[Input, ...]:
     if "" in survey.names:
-        _note(f"left out column {survey.names.index('') + 1}, which has no name")
+        _note("left out a column that has no name, such as a data frame's index")
     kinds = [column.kind() for column in survey.columns]
     if kinds == [Kind.ROW_ID]:
         kinds = [Kind.NUMBER]
@@ -66,21 +67,23 @@ def _classes(survey: Survey, *, forced: bool) -> tuple[str, ...]:
         raise EdgefourierError(
             f"{where} has only one class, {listing(classes)}; log at least two, or name another column with --label"
         )
-    if not forced and _is_continuous(classes, counts.total()):
+    timestamps = all(map(is_timestamp, classes))
+    if not forced and (timestamps or _is_continuous(classes, counts)):
         raise EdgefourierError(
-            f"{where} looks like a continuous number, not a class ({listing(classes, 3)}); name another column with "
-            f"--label, or pass --categorical {survey.label!r} if each value is a class"
+            f"{where} looks like {'a timestamp' if timestamps else 'a continuous number'}, not a class "
+            f"({listing(classes, 3)}); name another column with --label, "
+            f"or pass --categorical {survey.label!r} if each value is a class"
         )
     _note_lookalikes(where, classes)
     return classes
 
 
-def _is_continuous(classes: tuple[str, ...], labelled: int) -> bool:
+def _is_continuous(classes: tuple[str, ...], counts: Counter[str]) -> bool:
     numbers = [number for text in classes if (number := parse_number(text.replace(",", "."))) is not None]
     if len(numbers) < len(classes) or len(classes) == 2:
         return False
     fractional = not all(number.is_integer() for number in numbers)
-    many, seldom_repeated = len(classes) > FEW, 2 * len(classes) > labelled
+    many, seldom_repeated = len(classes) > FEW, 2 * sum(counts[text] == 1 for text in classes) > len(classes)
     return fractional + many + seldom_repeated >= 2
 
 

@@ -90,18 +90,29 @@ def _separator(file: TextFile, lines: list[str]) -> str:
         if len(separator) != 1 or separator in '"\r\n':
             raise EdgefourierError(f"--separator takes one character or the word tab, not {given!r}")
         return separator
-    unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines]
-    lines_with = {separator: sum(separator in line for line in unquoted) for separator in _SEPARATORS}
-    best = max(lines_with, key=lines_with.__getitem__)
-    return best if lines_with[best] else ","
+    # Neither what is quoted nor a tab that only pads a separator counts.
+    bare = [re.sub(r'"[^"]*"|(?<=[,;])\t+', "", line) for line in lines]
+
+    def lines_that_agree(separator: str) -> int:
+        return max(Counter(line.count(separator) for line in bare if separator in line).values(), default=0)
+
+    best = max(_SEPARATORS, key=lines_that_agree)
+    return best if lines_that_agree(best) else ","
 
 
 def _below_titles(file: TextFile, rows: list[_Row], width: int) -> list[_Row]:
-    def is_title(cells: list[str]) -> bool:
-        alone = width > 1 and not any(cells[1:]) and (width > 2 or len(cells) == 1)
-        return (alone or 2 * len(cells) <= width) and parse_number(cells[0]) is None and not is_timestamp(cells[0])
+    def is_word(cell: str) -> bool:
+        return parse_number(cell) is None and not is_timestamp(cell)
 
-    titles = next((count for count, row in enumerate(rows) if not is_title(row.cells)), 0)
+    def is_title(cells: list[str], below: list[str]) -> bool:
+        alone = width > 1 and not any(cells[1:]) and (width > 2 or len(cells) == 1)
+        # Such as group names that each span several columns.
+        above_names = "" in cells and len(set(below)) >= sum(map(bool, cells)) + 2 and all(map(is_word, below))
+        return above_names or ((alone or 2 * len(cells) <= width) and is_word(cells[0]))
+
+    titles = 0
+    while titles + 1 < len(rows) and is_title(rows[titles].cells, rows[titles + 1].cells):
+        titles += 1
     if titles:
         warnings.warn(f"{file.path}: left out the title above line {rows[titles].line}", EdgefourierWarning, 2)
     return rows[titles:]
@@ -125,16 +136,19 @@ def _is_header(file: TextFile, first: _Row, body: list[list[str]], decimal: str)
         return is_timestamp(cell) if number is None else not math.isnan(number)
 
     values = [cell for cell in first.cells if is_value(cell)]
-    words = [(at, cell) for at, cell in enumerate(first.cells) if cell and not is_value(cell)]
-    words = [(at, cell) for at, cell in words if parse_number(cell, decimal) is None]
-    below = {at: {row[at] for row in body if at < len(row)} for at, _ in words}
-    recurring = sum(cell in below[at] for at, cell in words)
-    above_values = sum(any(map(is_value, cells)) and cell not in cells for at, cell in words for cells in [below[at]])
+    words = [
+        (cell, {row[at] for row in body if at < len(row)})
+        for at, cell in enumerate(first.cells)
+        if parse_number(cell, decimal) is None and not is_timestamp(cell)
+    ]
+    recurring = sum(word in below for word, below in words)
+    above_values = sum(word not in below and any(map(is_value, below)) for word, below in words)
     # pandas writes 0,1,2 above the columns of a frame that has no names.
     numbered = len(values) > 2 and values == [str(position) for position in range(len(values))]
     if above_values > len(values) or (not recurring and (numbered or not values)):
         return True
     if recurring == len(words):
+        warnings.warn(f"{file.path} has no header, so its columns are called x0, x1, ...", EdgefourierWarning, 2)
         return False
     if not values and 2 * recurring < len(words):
         return True

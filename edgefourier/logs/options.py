@@ -24,3 +24,6 @@ class ReadOptions:
     """Whether the first row names the columns. By default it is judged from the first lines."""
     skip_lines: str = ""
     """Lines of a text file to pass over, counted from 1: `2`, or `1-3,5`."""
+
+
+DEFAULT_OPTIONS = ReadOptions()

@@ -12,20 +12,28 @@ from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs.cells import Vocabulary, is_missing
 from edgefourier.logs.columns import not_a_number
 from edgefourier.logs.inference import infer_schema
-from edgefourier.logs.memory import MemoryLog
-from edgefourier.logs.options import ReadOptions
-from edgefourier.logs.schema import DEFAULT_LABEL, UNKNOWN_CLASS, UNLABELLED, Block, Log, Schema
+from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
+from edgefourier.logs.schema import (
+    DEFAULT_LABEL,
+    UNKNOWN_CLASS,
+    UNLABELLED,
+    Block,
+    Log,
+    Schema,
+    block_rows,
+    default_names,
+)
 from edgefourier.logs.sheet import Chunk, Names, Sheet, listing
 from edgefourier.logs.sources import Source, open_sheet
 from edgefourier.logs.surveys import survey
 
 
-def read_log(source: Source, options: ReadOptions = ReadOptions()) -> Log:
+def read_log(source: Source, options: ReadOptions = DEFAULT_OPTIONS) -> Log:
     """A log under the schema that it implies itself."""
     return open_log(source, infer_schema(survey(source, options), options), options)
 
 
-def open_log(source: Source, schema: Schema, options: ReadOptions = ReadOptions()) -> Log:
+def open_log(source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS) -> Log:
     """A log with one row for each row of data in the source.
 
     Columns are matched by name, or by position if the source has none. An absent input raises here; a faulty row
@@ -33,10 +41,8 @@ def open_log(source: Source, schema: Schema, options: ReadOptions = ReadOptions(
     """
     sheet = open_sheet(source, options)
     inputs, label = (_match_by_name if sheet.named else _match_by_position)(sheet, schema, options)
-    lenient = frozenset(
-        {inputs[number] for number in Names([column.name for column in schema.inputs], "").find_all(options.numeric)}
-    )
-    return _SheetLog(schema, sheet, inputs, label, lenient)
+    numeric = Names([column.name for column in schema.inputs], "the model").find_all(options.numeric)
+    return _SheetLog(schema, sheet, inputs, label, frozenset(numeric))
 
 
 def _match_by_name(sheet: Sheet, schema: Schema, options: ReadOptions) -> tuple[dict[int, int], int | None]:
@@ -55,16 +61,19 @@ def _match_by_name(sheet: Sheet, schema: Schema, options: ReadOptions) -> tuple[
         )
     if sheet.labels_apart:
         return inputs, len(sheet.columns) - 1
-    label = names.find(schema.label) if options.label is None else names.require(options.label, "for --label")
+    if options.label is None or options.label.strip().casefold() == schema.label.casefold():
+        label = names.find(schema.label)
+    else:
+        label = names.require(options.label, "for --label")
     return inputs, None if label in inputs.values() else label
 
 
 def _match_by_position(sheet: Sheet, schema: Schema, options: ReadOptions) -> tuple[dict[int, int], int | None]:
     names, count = Names(sheet.columns, sheet.name), len(schema.inputs)
-    ignored = names.find_all(options.ignore)
-    # A schema that was itself made without names holds a place for each column that was left out.
-    if all(not column.name or names.find(column.name) is not None for column in schema.inputs):
-        ignored -= {number for number, column in enumerate(schema.inputs) if not column.name}
+    # A schema that was itself made without names already holds a place for each column that was left out.
+    own_names = {column.name for column in schema.inputs}
+    holds_places = "" in own_names and own_names <= {"", *default_names(count + 1)}
+    ignored = set() if holds_places else names.find_all(options.ignore)
     positions = [at for at in range(len(sheet.columns)) if at not in ignored]
     label = None
     if sheet.labels_apart:
@@ -90,7 +99,7 @@ class _SheetLog:
     """The sheet's column for each input that is read."""
     label: int | None
     lenient: frozenset[int]
-    """Numeric columns in which a word is missing, not an error."""
+    """Numeric inputs in which a word is missing, not an error."""
 
     @property
     def name(self) -> str:
@@ -99,41 +108,37 @@ class _SheetLog:
     def blocks(self) -> Iterator[Block]:
         inputs, classes = self.schema.inputs, Vocabulary(self.schema.classes)
         categories = {
-            at: Vocabulary(inputs[number].categories)
-            for number, at in self.positions.items()
-            if inputs[number].categories
+            number: Vocabulary(column.categories) for number, column in enumerate(inputs) if column.categories
         }
-        warned = False
-        for chunk in self.sheet.chunks(
-            set(range(len(self.sheet.columns))) - set(self.positions.values()) | {*categories}
-        ):
-            x = np.full((len(chunk), len(inputs)), np.nan, np.float32)
-            for number, at in self.positions.items():
-                x[:, number] = (
-                    self._categories(chunk, at, categories[at]) if at in categories else self._numbers(chunk, at)
-                )
-            y = np.full(len(chunk), UNLABELLED, np.int32)
-            if self.label is not None:
-                y = _encode(chunk.texts(self.label), classes)
-                if not warned and UNKNOWN_CLASS in y:
-                    self._warn_of_unknown(chunk, self.label, y)
-                    warned = True
-            yield from MemoryLog(self.schema, Block(x, y)).blocks()
+        numeric = {at for number, at in self.positions.items() if number not in categories}
+        step, warned = block_rows(len(inputs)), False
+        for chunk in self.sheet.chunks(set(range(len(self.sheet.columns))) - numeric):
+            columns = {number: self._values(chunk, number, categories.get(number)) for number in self.positions}
+            labels = [""] * len(chunk) if self.label is None else chunk.texts(self.label)
+            y = _encode(labels, classes)
+            if self.label is not None and not warned and UNKNOWN_CLASS in y:
+                self._warn_of_unknown(chunk, self.label, labels[int(np.argmax(y == UNKNOWN_CLASS))])
+                warned = True
+            for start in range(0, len(y), step):
+                rows = slice(start, start + step)
+                x = np.full((len(y[rows]), len(inputs)), np.nan, np.float32)
+                for number, values in columns.items():
+                    x[:, number] = values[rows]
+                yield Block(x, y[rows])
 
-    def _numbers(self, chunk: Chunk, at: int) -> NDArray[np.float32]:
+    def _values(self, chunk: Chunk, number: int, categories: Vocabulary | None) -> NDArray[np.float32]:
+        at = self.positions[number]
+        if categories is not None:
+            codes = _encode(chunk.texts(at), categories)
+            return np.where(codes < 0, np.nan, codes).astype(np.float32)
         values, words = chunk.numbers(at)
-        if words and at not in self.lenient:
+        if words and number not in self.lenient:
             word = next(iter(words))
             raise not_a_number(self.sheet.columns[at], self.sheet.locate(chunk, at, word), word)
         with np.errstate(over="ignore"):
             return values.astype(np.float32)
 
-    def _categories(self, chunk: Chunk, at: int, categories: Vocabulary) -> NDArray[np.float64]:
-        numbers = _encode(chunk.texts(at), categories)
-        return np.where(numbers < 0, np.nan, numbers)
-
-    def _warn_of_unknown(self, chunk: Chunk, label: int, y: NDArray[np.int32]) -> None:
-        text = chunk.texts(label)[int(np.argmax(y == UNKNOWN_CLASS))]
+    def _warn_of_unknown(self, chunk: Chunk, label: int, text: str) -> None:
         warnings.warn(
             f"{self.sheet.locate(chunk, label, text)}: label {listing([text])} is not one of the classes "
             f"({listing(self.schema.classes)}); such rows are never learnt from, and count as misses",

@@ -8,7 +8,7 @@ import numpy as np
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.cells import canonical, is_missing, parse_number
 from edgefourier.logs.columns import ColumnSurvey, summarise
-from edgefourier.logs.options import ReadOptions
+from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
 from edgefourier.logs.schema import DEFAULT_LABEL, MAX_CATEGORIES, MAX_CLASSES, MAX_INPUTS
 from edgefourier.logs.sheet import Chunk, Kind, Names, Sheet, listing
 from edgefourier.logs.sources import Source, open_sheet
@@ -32,7 +32,7 @@ class Survey:
     """Labels that end a file with no line end, and so may be cut short."""
 
 
-def survey(source: Source, options: ReadOptions = ReadOptions()) -> Survey:
+def survey(source: Source, options: ReadOptions = DEFAULT_OPTIONS) -> Survey:
     """Read a log once. A limit that is passed stops the pass there."""
     sheet = open_sheet(source, options)
     label = _label_position(sheet, options)
@@ -61,18 +61,19 @@ def merge_surveys(a: Survey, b: Survey) -> Survey:
             f"{b.name} has its labels in column {b.label!r}, but {a.name} in {a.label!r}; name one with --label"
         )
     theirs = Names([column.name for column in b.columns], b.name)
-    positions = [theirs.find(column.name) for column in a.columns]
-    if absent := [column.name for column, at in zip(a.columns, positions, strict=True) if at is None]:
-        raise EdgefourierError(f"{b.name} lacks {listing(absent)}, which {a.name} has; leave each out with --ignore")
-    if extra := [b.columns[at].name for at in sorted(set(range(len(b.columns))).difference(positions))]:
-        raise EdgefourierError(f"{b.name} has {listing(extra)}, which {a.name} lacks; leave each out with --ignore")
+    ours = Names([column.name for column in a.columns], a.name)
+    for problem, columns, other in ("lacks", a.columns, theirs), ("adds", b.columns, ours):
+        if unmatched := [column.name for column in columns if other.find(column.name) is None]:
+            raise EdgefourierError(
+                f"{b.name} does not fit {a.name}: it {problem} {listing(unmatched)}; leave each out with --ignore"
+            )
     classes = a.class_counts + b.class_counts
     _check_class_count(b.name, b.label, classes)
-    ours = Names(a.names, a.name)
+    known = {name.casefold() for name in a.names}
     return replace(
         a,
         rows=a.rows + b.rows,
-        names=a.names + tuple(name for name in b.names if name and not ours.find_all([name])),
+        names=a.names + tuple(name for name in b.names if name.casefold() not in known),
         columns=tuple(column + b.columns[theirs.require(column.name, "to merge")] for column in a.columns),
         class_counts=classes,
         open_ended_labels=a.open_ended_labels + b.open_ended_labels,
