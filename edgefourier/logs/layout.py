@@ -143,15 +143,15 @@ def _is_header(file: TextFile, first: _Row, body: list[list[str]], decimal: str)
     ]
     recurring = sum(word in below for word, below in words)
     above_values = sum(word not in below and any(map(is_value, below)) for word, below in words)
-    # pandas writes 0,1,2 above the columns of a frame that has no names.
+    # pandas writes 0,1,2 above the columns of a frame that has no names, but data may begin so too.
     numbered = len(values) > 2 and values == [str(position) for position in range(len(values))]
-    if above_values > len(values) or (not recurring and (numbered or not values)):
+    if above_values > len(values) or (not values and 2 * recurring < len(words)):
         return True
-    if recurring == len(words):
+    if numbered and words and not recurring:
+        return True
+    if recurring == len(words) and not numbered:
         warnings.warn(f"{file.path} has no header, so its columns are called x0, x1, ...", EdgefourierWarning, 2)
         return False
-    if not values and 2 * recurring < len(words):
-        return True
     raise file.error(first.line, "this could be column names or a row of data; pass --header or --no-header")
 
 

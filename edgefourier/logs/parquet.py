@@ -90,6 +90,8 @@ def _database() -> duckdb.DuckDBPyConnection:
 def _cursor(name: str) -> Iterator[duckdb.DuckDBPyConnection]:
     try:
         with _database().cursor() as cursor:
+            # DuckDB would draw it on standard output, among the predictions.
+            cursor.execute("SET enable_progress_bar = false")
             yield cursor
     except duckdb.Error as error:
         raise EdgefourierError(f"cannot read {name} as Parquet: {str(error).splitlines()[0]}") from error

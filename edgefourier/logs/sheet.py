@@ -1,6 +1,7 @@
 """What every format is read into, before a schema numbers it: named columns, a chunk of rows at a time."""
 
 import difflib
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -65,7 +66,7 @@ class Chunk:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sheet:
+class Sheet(ABC):
     """A source whose columns are known. Each format subclasses it, and can be pickled."""
 
     name: str
@@ -79,9 +80,9 @@ class Sheet:
     unit: str = "row"
     """What a chunk's places count."""
 
+    @abstractmethod
     def chunks(self, verbatim: Collection[int]) -> Iterator[Chunk]:
         """All rows, in order. The `verbatim` columns keep their spelling: `007` does not become 7."""
-        raise NotImplementedError
 
     def locate(self, chunk: Chunk, column: int, text: str) -> str:
         """Where a text first stands in a column, for a message."""

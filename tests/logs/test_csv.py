@@ -162,11 +162,12 @@ def test_a_file_without_a_header_loses_no_row(read):
     assert_clean(*read(BODY, schema=SCHEMA, header=False))
 
 
-def test_numbers_as_column_names_need_the_header_option(read):
-    content = "400,410,kind\n1,2,a\n3,4,b\n"
+@pytest.mark.parametrize("header", ["400,410,kind", "0,1,2"])
+def test_numbers_as_column_names_need_the_header_option(read, header):
+    content = f"{header}\n1,2,a\n3,4,b\n"
     with pytest.raises(EdgefourierError, match=r"line 1: .*--header or --no-header"):
         read(content)
-    assert read(content, header=True)[0].inputs == (Input("400"), Input("410"))
+    assert read(content, header=True)[0].inputs == tuple(map(Input, header.split(",")[:2]))
 
 
 @pytest.mark.parametrize("quote", ["", '"'])
