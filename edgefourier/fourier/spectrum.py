@@ -5,6 +5,7 @@ functions of distinct attributes. A spectrum is scaled like `numpy.fft.fftn(...,
 attributes this is the real Walsh basis: a term is -1 where an odd number of its attributes are 1, and else +1.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -188,14 +189,13 @@ class Spectrum:
         With s_v = -1 where the attribute is v and +1 elsewhere, any g of mean zero is -sum(g(v) s_v) / 2.
         """
         size = self.sizes[attribute]
-        by_frequency: dict[Term, Coefficients] = {}
+        by_frequency: dict[Term, Coefficients] = defaultdict(lambda: np.zeros((size, self.classes), np.complex128))
         untouched = np.ones(len(self), np.bool_)
         for row, term in enumerate(self.terms):
             rest = dict(term)
             if frequency := rest.pop(attribute, 0):
                 untouched[row] = False
-                group = by_frequency.setdefault(tuple(rest.items()), np.zeros((size, self.classes), np.complex128))
-                group[frequency] = self.coefficients[row]
+                by_frequency[tuple(rest.items())][frequency] = self.coefficients[row]
         kept = self.select(untouched)
         terms = [tuple(sorted((*rest, (attribute, value)))) for rest in by_frequency for value in range(size)]
         blocks = [basis_table(size) @ group / -2 for group in by_frequency.values()]
