@@ -2,13 +2,14 @@
 
 After Nugraha, "Optimizing the Computation of the Fourier Spectrum from Decision Trees" (2015), with two extensions
 that it proposes: splits with any number of children, and one cache for all trees. The thesis splits a tree only where
-both children split again; here every split is a decomposition point, so no term is visited that no path can reach.
+both children split again; here every split is a decomposition point.
 """
 
 from bisect import bisect
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
+from itertools import compress, count
 
 import numpy as np
 
@@ -78,7 +79,7 @@ class MemoFT:
     def _difference(self, old: Tree, new: Tree) -> Spectrum:
         if old == new:
             return Spectrum((), np.zeros((0, self.classes)), {})
-        if old.children and old.attribute == new.attribute:
+        if old.children and (old.attribute, len(old.children)) == (new.attribute, len(new.children)):
             return self._join(new.attribute, [*map(self._difference, old.children, new.children)])
         return self._spectrum(new) - self._spectrum(old)
 
@@ -86,38 +87,44 @@ class MemoFT:
         """The spectrum of a split: the sum of each child's, confined to its value of the attribute (Theorem 1).
 
         For each term of any child, that is one DFT across the children. Frequency 0 leaves the term as it is, and
-        each other frequency adds the attribute to it.
+        each other frequency adds the attribute to it. No term is visited that no child has, which is the saving of
+        Theorem 2.
         """
         size = len(children)
         sizes = merge_sizes([{attribute: size}, *(child.sizes for child in children)])
-        places: dict[Term, int] = {}
-        rows = [[places.setdefault(term, len(places)) for term in child.terms] for child in children]
-        below = list(places)
-        real = max(sizes.values()) == 2
-        by_value = np.zeros((size, len(below), self.classes), np.float64 if real else np.complex128)
-        for value, child in enumerate(children):
-            by_value[value, rows[value]] = child.coefficients
-        by_frequency = (_forward(size) @ by_value.reshape(size, -1)).reshape(-1, self.classes)
+        below, by_value = _align(children)
+        by_frequency = (_forward(size) @ by_value.reshape(size, -1)).reshape(by_value.shape)
 
-        energies = np.square(np.abs(by_frequency)) @ np.ones(self.classes)
-        full = [row for row, term in enumerate(below) if len(term) == self.max_order]
-        if full:
-            energies.reshape(size, -1)[1:, full] = 0
-        self.evaluations += size * (len(energies) - (size - 1) * len(full))
-        (kept,) = (energies > NEGLIGIBLE**2).nonzero()
-        if self.max_terms and len(kept) > self.max_terms:
-            kept = np.sort(np.argsort(-energies, kind="stable")[: self.max_terms])
+        energies = np.vecdot(by_frequency, by_frequency).real
+        self.evaluations += size * energies.size
+        if self.max_order is not None and len(sizes) > self.max_order:
+            (full,) = (np.fromiter(map(len, below), np.intp, len(below)) == self.max_order).nonzero()
+            energies[1:, full] = 0
+            self.evaluations -= size * (size - 1) * len(full)
+        keep = energies > NEGLIGIBLE**2
+        if self.max_terms and keep.size > self.max_terms:
+            keep.flat[np.argsort(-energies, axis=None, kind="stable")[self.max_terms :]] = False
 
-        terms = []
-        pairs = [(attribute, frequency) for frequency in range(size)]
-        for number in kept.tolist():
-            frequency, row = divmod(number, len(below))
-            term = below[row]
-            if frequency:
-                at = bisect(term, pairs[frequency])
-                term = (*term[:at], pairs[frequency], *term[at:])
-            terms.append(term)
-        return Spectrum(tuple(terms), by_frequency[kept], sizes)
+        unchanged, *extended = keep.tolist()
+        terms = list(compress(below, unchanged))
+        for frequency, kept in enumerate(extended, 1):
+            pair = attribute, frequency
+            middle = (pair,)
+            terms += [term[: (at := bisect(term, pair))] + middle + term[at:] for term in compress(below, kept)]
+        return Spectrum(tuple(terms), by_frequency.reshape(-1, self.classes).compress(keep.ravel(), axis=0), sizes)
+
+
+def _align(spectra: Sequence[Spectrum]) -> tuple[Collection[Term], Coefficients]:
+    """The terms of any of the spectra, and their coefficients as spectra x terms x classes."""
+    first, *others = spectra
+    places = dict(zip(first.terms, count()))
+    rows = [[places.setdefault(term, len(places)) for term in other.terms] for other in others]
+    dtype = np.result_type(*[spectrum.coefficients for spectrum in spectra])
+    table = np.zeros((len(spectra), len(places), first.classes), dtype)
+    table[0, : len(first)] = first.coefficients
+    for number, (where, other) in enumerate(zip(rows, others, strict=True), 1):
+        table[number][where] = other.coefficients
+    return places, table
 
 
 @cache

@@ -16,6 +16,8 @@ Method = Literal["lazy", "eager", "schema", "direct"]
 class Transformer:
     """Gives the spectra of a forest's winning trees. Every method gives the same spectrum, at a different cost.
 
+    The exception is a tree with more than `MAX_TERMS` terms, of which memoFT keeps only the strongest.
+
     A `slot` names a place in the forest, whose tree grows and is regrown. Call `won` at a drift. For the eager
     method, also call `grew` whenever a tree in one of the slots in `followed` has changed.
 

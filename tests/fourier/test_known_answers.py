@@ -43,6 +43,12 @@ def test_thesis_theorem_1_a_spectrum_is_the_sum_of_its_sub_trees():
     assert table(halves, 1, 3) == table(transform(EXAMPLE, 2), 1, 3)
 
 
+def test_thesis_figure_4_4_s_adjustment_is_the_spectrum_of_the_changed_inputs():
+    memo = MemoFT(2)
+    before = memo.transform(STUMP)
+    assert table(memo.adjust(before, STUMP, EXAMPLE) - before, 1, 3) == [1 / 4, -1 / 4, -1 / 4, 1 / 4]
+
+
 def test_thesis_table_4_2_and_its_adjustment_in_figure_4_4():
     memo = MemoFT(2)
     before = memo.transform(STUMP)
@@ -70,13 +76,13 @@ def test_the_key_holds_the_shape_of_thesis_figure_4_6():
 @pytest.mark.parametrize(("attributes", "terms"), [(10, 638), (20, 21_700)])
 def test_the_schema_method_costs_what_thesis_equation_3_13_says(attributes, terms):
     counter = Exhaustive(2, max_order=5)
-    counter.schema(path(*((attribute, 1) for attribute in range(attributes))))
-    assert counter.evaluations == terms * (attributes + 1)
+    counter.schema(path(*((attribute, 1) for attribute in range(attributes))).replace([0], YES))
+    assert counter.evaluations == terms * 2  # the leaves of class 1
 
 
 def test_decomposition_costs_less_when_sub_trees_test_different_attributes():
     """Thesis Theorem 2, and equation 3.8 for the direct transform."""
-    tree = Tree.split(0, [path((1, 0), (2, 0)), path((3, 0), (4, 0))])
+    tree = Tree.split(0, [path((1, 0), (2, 0), (3, 0)), path((4, 0), (5, 0), (6, 0))])
     direct, schema, memo = Exhaustive(2), Exhaustive(2), MemoFT(2)
     direct.direct(tree), schema.schema(tree), memo.transform(tree)
-    assert memo.evaluations < schema.evaluations < direct.evaluations == 2 ** (2 * 5)
+    assert memo.evaluations < schema.evaluations < direct.evaluations == 2 ** (2 * 7)

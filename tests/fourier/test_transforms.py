@@ -31,6 +31,21 @@ def test_a_leaf_is_a_constant(method):
     assert (spectrum.terms, spectrum.coefficients.tolist()) == (((),), [[0, 1]])
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_split_that_changes_no_answer_changes_no_coefficient(method):
+    transformer = Transformer(2, method)
+    transformer.won(0, Tree.split(0, [YES, YES]))
+    spectrum = transformer.won(0, Tree.split(0, [YES, Tree.split(1, [YES, YES, YES])]))
+    assert spectrum.terms == ((),)
+    assert_allclose(spectrum.coefficients, [[0, 1]], atol=1e-12)
+
+
+def test_an_adjustment_cannot_change_an_attribute_s_size():
+    memo, old = MemoFT(2), Tree.split(0, [NO, YES])
+    with pytest.raises(ValueError, match="attribute 0 has both"):
+        memo.adjust(memo.transform(old), old, Tree.split(0, [NO, YES, NO]))
+
+
 def test_the_schema_method_sums_leaves_in_blocks(case, monkeypatch):
     monkeypatch.setattr(exhaustive, "_BLOCK_CELLS", 100)
     assert_allclose(Exhaustive(case.classes).schema(case.tree).expand(case.sizes), case.fft(case.tree), atol=1e-12)
@@ -100,6 +115,23 @@ def test_a_deep_tree_takes_bounded_work_and_memory(chain, max_order):
     assert_allclose(spectrum.coefficient(()), [2 / 3, 1 / 3])
     rows = np.random.default_rng(0).integers(2, size=(500, 3000), dtype=np.int8)
     assert (spectrum.predict(rows) == chain.predict(rows)).mean() > 0.97
+
+
+def test_a_forest_s_whole_node_budget_in_one_tree_keeps_its_strongest_terms():
+    random, tree = np.random.default_rng(0), YES
+    for attribute in range(2500):
+        node, path = tree, []
+        while node.children:
+            path.append(int(random.random() < 0.8))
+            node = node.children[path[-1]]
+        tree = tree.replace(path, Tree.split(attribute, [NO, YES]))
+    memo = MemoFT(2)
+    spectrum = memo.transform(tree)
+    assert tree.depth > 20
+    assert len(spectrum) == memo.max_terms
+    assert memo.nbytes <= memo.cache_bytes
+    assert memo.evaluations < 5_000_000
+    assert spectrum.energies.sum() > 0.95
 
 
 def test_a_deep_tree_is_adjusted_within_the_same_bounds(chain):
