@@ -1,5 +1,25 @@
+# The runtime as a library: add_subdirectory() or find_package() gives edgefourier::edgefourier.
+if(ESP_PLATFORM)
+  idf_component_register(SRCS src/edgefourier.c INCLUDE_DIRS src)
+  return()
+endif()
+
 cmake_minimum_required(VERSION 3.15...3.31)
-project(edgefourier VERSION 0.1.0 LANGUAGES C)
+project(edgefourier LANGUAGES C)
+
+add_library(edgefourier STATIC src/edgefourier.c)
+add_library(edgefourier::edgefourier ALIAS edgefourier)
+target_compile_features(edgefourier PUBLIC c_std_99)
+target_include_directories(edgefourier PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include>)
+
 if(SKBUILD)
   add_subdirectory(python)
+elseif(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  install(TARGETS edgefourier EXPORT edgefourier)
+  install(FILES src/edgefourier.h DESTINATION include)
+  install(EXPORT edgefourier NAMESPACE edgefourier:: FILE edgefourier-config.cmake DESTINATION lib/cmake/edgefourier)
+  if(NOT CMAKE_CROSSCOMPILING)
+    add_executable(classify examples/classify.c)
+    target_link_libraries(classify PRIVATE edgefourier)
+  endif()
 endif()

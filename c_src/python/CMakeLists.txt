@@ -16,3 +16,11 @@ function(add_binding subpackage name)
 endfunction()
 
 add_binding(learning _kernel HEADERS "${package}/learning/kernel.h" SOURCES "${package}/learning/kernel.c")
+add_binding(runtime _native
+  HEADERS "${PROJECT_SOURCE_DIR}/src/edgefourier.h" "${package}/runtime/replay.h"
+  SOURCES "${package}/runtime/replay.c")
+set_target_properties(edgefourier PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(_native PRIVATE edgefourier)
+
+# `export` and `verify --chip` need the runtime's source.
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/src/" DESTINATION edgefourier/runtime/src)

@@ -1,0 +1,130 @@
+/* edgefourier: a classifier that follows recurring concepts. MIT licence.
+ *
+ * For each row of inputs, in time order:
+ *
+ *     edgef_predict(&answer, &ef, row, n);       as often as you like
+ *     edgef_observe(&ef, row, n);                once
+ *     edgef_feedback(&ef, row, n, label, age);   if and when its true label arrives
+ *
+ * A row is one float for each input of the log that the model was packed from, in the log's order and units. A
+ * category is its number; a missing value or an unknown category is a NaN. Floats are only ever read as bits.
+ *
+ * Nothing here allocates, recurses or has global state. Calls on one `edgef` must not overlap, predictions
+ * included; separate handles are independent and may share a model. Pointers must be valid and not null. A call
+ * that returns an error has changed neither the handle nor its RAM.
+ *
+ * On AVR a model is read from program memory (PROGMEM, within the first 64 KB). Define EDGEF_READ_BYTE(pointer)
+ * when compiling edgefourier.c to read it some other way.
+ */
+#ifndef EDGEFOURIER_H
+#define EDGEFOURIER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define EDGEF_VERSION "0.1.0"  /* of this library */
+#define EDGEF_FORMAT_VERSION 1 /* the newest model and state format that it reads */
+
+#define EDGEF_ANY_SCHEMA UINT32_C(0)    /* for edgef_load */
+#define EDGEF_NO_CONCEPT 255u           /* for edgef_pin */
+#define EDGEF_LABEL 0xFFFFu             /* for edgef_name */
+#define EDGEF_MISSING (-2147483647 - 1) /* for edgef_from_integers */
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+    EDGEF_OK = 0,
+    EDGEF_ERR_FORMAT = 1,  /* not a model (or saved state), or one that breaks the format's rules */
+    EDGEF_ERR_VERSION = 2, /* written in a format that this runtime does not know */
+    EDGEF_ERR_DAMAGED = 3, /* cut short, or the checksum does not match */
+    EDGEF_ERR_FOREIGN = 4, /* a model for other inputs or classes, or a state saved under another model */
+    EDGEF_ERR_SPACE = 5,   /* the buffer is too small */
+    EDGEF_ERR_ARGUMENT = 6 /* a wrong number of inputs, or no such class or concept */
+} edgef_status;
+
+typedef struct {
+    uint32_t identity;    /* checksum of all that is executed; names are left out */
+    uint32_t schema;      /* fingerprint of how inputs, categories and classes are numbered */
+    uint32_t ram_bytes;   /* exactly what edgef_load needs */
+    uint32_t saved_bytes; /* exactly what edgef_save writes */
+    uint16_t inputs;      /* floats in a row */
+    uint8_t classes;
+    uint8_t concepts;
+} edgef_info;
+
+typedef struct {
+    uint8_t label;      /* the class's number */
+    uint8_t confidence; /* its estimated probability, where 255 is 1 */
+    uint8_t active;     /* the concept that answered */
+} edgef_answer;
+
+/* A loaded model: 28 bytes on a 32-bit chip. The fields are private. */
+typedef struct {
+    const uint8_t *model;   /* the caller's bytes */
+    const uint8_t *weights; /* within them */
+    int16_t *ram;           /* the caller's RAM: what is saved, then scratch */
+    int16_t *scores;        /* scratch: a score for each class, then a byte for each term's value */
+    uint16_t inputs;        /* this and the rest are copied from the model's header */
+    uint16_t terms;
+    uint16_t corrected;     /* how many of the first terms have a correction */
+    uint8_t classes;
+    uint8_t concepts;
+    uint8_t first;          /* the first class with weights: 1 if there are two classes, else 0 */
+    uint8_t columns;        /* of weights for each concept */
+} edgef;
+
+/* Validate a whole model, at any alignment, and describe it. `size` is the file's exact length. `*info` means
+ * nothing after an error. */
+edgef_status edgef_check(edgef_info *info, const uint8_t *model, size_t size);
+
+/* Validate a model and start it afresh. The model and `ram` stay the caller's, and must stay in place and untouched
+ * while `ef` is in use. Unless `schema` is EDGEF_ANY_SCHEMA, a model with another fingerprint is refused.
+ *
+ * To swap models, call this again with the same handle and RAM: if the new model is refused, the old one goes on. */
+edgef_status edgef_load(edgef *ef, int16_t *ram, size_t ram_bytes, const uint8_t *model, size_t size,
+                        uint32_t schema);
+
+/* Classify a row. Only scratch RAM is written, so no later answer depends on this call. */
+edgef_status edgef_predict(edgef_answer *answer, const edgef *ef, const float *row, size_t inputs);
+
+/* Take a row as evidence of what is going on, without its label. Call it once for each row, in order, after the
+ * row's prediction and before its feedback. Leave it out if successive rows have nothing to do with each other. */
+edgef_status edgef_observe(edgef *ef, const float *row, size_t inputs);
+
+/* Learn from a row's true label, at any later time: rescore every concept, switch if one leads, and adjust the
+ * correction. `age` is how many rows have come since that one: 0 for the latest, UINT16_MAX if many or unknown. */
+edgef_status edgef_feedback(edgef *ef, const float *row, size_t inputs, unsigned label, uint16_t age);
+
+/* Hold a concept that the firmware knows to be in force; EDGEF_NO_CONCEPT lets switching go on. */
+edgef_status edgef_pin(edgef *ef, unsigned concept_number);
+
+/* Drop the correction, then learn a new one (nonzero, as after loading) or none (zero). Switching goes on. */
+void edgef_correct(edgef *ef, int enabled);
+
+/* The log loss, in bits, that the correction has saved over about the last 256 labels: 0 to 1,023. From about 32,
+ * the device has met something that no stored concept covers, and its state is worth saving for `edgefourier merge`. */
+unsigned edgef_novelty(const edgef *ef);
+
+/* Write all that the device has learnt, and no row, as edgef_info.saved_bytes bytes of RAM that mean the same on
+ * any chip. */
+edgef_status edgef_save(uint8_t *saved, size_t capacity, const edgef *ef);
+
+/* Go on from a saved state, which is in RAM, and must be whole and come from a model of the same identity. */
+edgef_status edgef_restore(edgef *ef, const uint8_t *saved, size_t size);
+
+/* Make a row from integer readings in the log's own units, with no floating-point code. Each becomes the float that
+ * the same number in the log became (the nearest, ties to even), and EDGEF_MISSING becomes a NaN. */
+void edgef_from_integers(float *row, const int32_t *readings, size_t inputs);
+
+/* A name as the user wrote it (UTF-8, NUL-terminated, inside the model, so in program memory on AVR), or NULL if
+ * the model does not hold it. `column` is an input's number or EDGEF_LABEL. Entry 0 is the column's own name, and
+ * entry 1 + i is its category or class i. */
+const char *edgef_name(const edgef *ef, unsigned column, unsigned entry);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,63 @@
+"""Which of a log's labels reach a device, and when."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefourier.errors import EdgefourierError
+from edgefourier.logs.schema import UNLABELLED, Block
+from edgefourier.runtime import Answers, Runtime
+
+MAX_DELAY = 1_000_000
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Each field is a command-line flag."""
+
+    label_every: int = 1
+    """One label in this many rows, on average; 0 for none."""
+    burst: int = 1
+    """How many come in a row."""
+    delay: int = 0
+    """How many rows late they come."""
+    mistakes_only: bool = False
+    """Whether a label comes only if the device's answer was wrong."""
+
+    def __post_init__(self) -> None:
+        limits = {"--label-every": (self.label_every, 0), "--burst": (self.burst, 1), "--delay": (self.delay, 0)}
+        for flag, (value, least) in limits.items():
+            if not least <= value <= MAX_DELAY:
+                raise EdgefourierError(f"{flag} must be from {least} to {MAX_DELAY:,}, not {value}")
+
+
+class Replay:
+    """One device that meets a stream block by block, and is told its labels on a schedule."""
+
+    def __init__(self, model: bytes, schedule: Schedule) -> None:
+        self.runtime = Runtime(model)
+        self._schedule = schedule
+        self._rows = 0
+        self._period = 0
+        self._given = 0
+
+    def run(self, block: Block) -> Answers:
+        return self.runtime.replay(block.x, self.labels(block.y), self._schedule.delay, self._schedule.mistakes_only)
+
+    def labels(self, y: NDArray[np.int32]) -> NDArray[np.int32]:
+        """The next rows' labels, less those that the device does not get. `run` calls this.
+
+        Each period's last rows are due. Where they have no label, the next that have one take their place.
+        """
+        every, burst = self._schedule.label_every, self._schedule.burst
+        (rows,) = np.nonzero(y >= 0)
+        given = np.full_like(y, UNLABELLED)
+        if every and len(rows):
+            periods = (self._rows + rows + burst) // (every * burst)
+            ranks = np.arange(len(rows)) - np.searchsorted(periods, periods) + self._given * (periods == self._period)
+            due = rows[(periods > 0) & (ranks < burst)]
+            given[due] = y[due]
+            self._period, self._given = periods[-1], ranks[-1] + 1
+        self._rows += len(y)
+        return given

@@ -1,0 +1,38 @@
+"""How a model switches and corrects itself on the device."""
+
+from dataclasses import dataclass
+
+OFF = 31
+"""The largest shift, which leaves nothing of any step."""
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """The settings bytes of a model's header, in their order there. Caps and the bonus are in quarter bits."""
+
+    penalty_cap: int = 32
+    """How far a concept can fall behind: the less, the readier to switch."""
+    memory_cap: int = 0
+    """How much earlier rows can count against a class."""
+    memory_bonus: int = 0
+    """How much a fresh label counts against the other classes."""
+    horizon: int = 0
+    """The greatest age, in rows, at which a label is fresh."""
+    score_shift: int = 9
+    """From a weighted sum of terms to a score."""
+    gate_shift: int = OFF
+    """From a weighted sum of terms to a penalty, for switching on inputs alone."""
+    step_shift: int = OFF
+    """The correction's learning rate."""
+    decay_shift: int = OFF
+    """The correction loses a sixteenth every 2**decay_shift labels."""
+    bias_step_shift: int = OFF
+    """The learning rate of the correction's fast constant."""
+    bias_decay_shift: int = 4
+    """That constant loses 2**-bias_decay_shift of itself at each label."""
+    memory_decay_shift: int = OFF
+    """What is held against a class loses 2**-memory_decay_shift of itself at each row."""
+    level_step_shift: int = OFF
+    """How fast the level follows each class's score."""
+    level_shift: int = 0
+    """How much of the level is taken from the score."""

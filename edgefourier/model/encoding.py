@@ -1,0 +1,125 @@
+"""A model to bytes and back. `decode` accepts exactly the files that the C runtime does."""
+
+import struct
+import zlib
+from dataclasses import astuple, fields
+
+import numpy as np
+
+from edgefourier.errors import EdgefourierError
+from edgefourier.logs.schema import MAX_INPUTS
+from edgefourier.model.adaptation import OFF, Adaptation
+from edgefourier.model.envelope import opening, seal, unseal
+from edgefourier.model.names import decode_names, encode_names
+from edgefourier.model.packed import MAX_SECTION_BYTES, Model
+from edgefourier.model.refusal import Refusal
+from edgefourier.model.terms import MAX_TERMS, Factor, Kind, Product, Term
+
+_MAGIC = b"\x97\xa3EFP"
+_SECTIONS = ("header", "terms", "weights", "names")
+_BIN16 = 0xC5
+_BIN = struct.Struct(">BH")
+_HEADER = struct.Struct(f">IHHHBBBB{len(fields(Adaptation))}B")
+_FACTOR = struct.Struct(">HIbbB")
+_PRODUCT = struct.Struct(">HH")
+
+
+def encode(model: Model) -> bytes:
+    return seal(_framed(_sections(model)))
+
+
+def identity(model: Model) -> int:
+    """A checksum of all that is executed, which leaves out the names."""
+    return zlib.crc32(_framed(_sections(model)[:-1]))
+
+
+def section_bytes(model: Model) -> dict[str, int]:
+    """Where the file's bytes go. The framing and the checksum count as header."""
+    _, terms, weights, names = map(len, _sections(model))
+    return {"header": len(seal(_framed([b""] * 4))) + _HEADER.size, "terms": terms, "weights": weights, "names": names}
+
+
+def decode(data: bytes) -> Model:
+    header, records, weights, names = _split(unseal(data, _MAGIC, _HEADER.size + 2 * _BIN.size, "model"))
+    _require(len(header) == _HEADER.size, "its header has the wrong length")
+    fingerprint, inputs, count, corrected, classes, concepts, start, gated, *settings = _HEADER.unpack(header)
+    adaptation = Adaptation(*settings)
+    columns = (1 if classes == 2 else classes) + gated
+    _require(1 <= inputs <= MAX_INPUTS and classes >= 2, "it has too few or too many inputs or classes")
+    _require(1 <= count <= MAX_TERMS and corrected <= count, "it has too few or too many terms")
+    _require(gated <= 1 and columns <= 255 and start < concepts, "its gates or its first concept are out of range")
+    _require(all(value <= OFF for name, value in vars(adaptation).items() if "shift" in name), "a shift is too large")
+    _require(len(weights) == concepts * columns * count, "it has the wrong number of weights")
+    table = np.frombuffer(weights, np.int8).reshape(concepts, columns, count)
+    return Model(
+        schema=decode_names(names, inputs, classes),
+        fingerprint=fingerprint,
+        terms=_decode_terms(records, count, inputs),
+        weights=table[:, : columns - gated],
+        gates=table[:, -1] if gated else None,
+        start=start,
+        corrected=corrected,
+        adaptation=adaptation,
+    )
+
+
+def _sections(model: Model) -> list[bytes]:
+    gates = [] if model.gates is None else [model.gates[:, None]]
+    counts = len(model.schema.inputs), 1 + len(model.terms), model.corrected, len(model.schema.classes), model.concepts
+    return [
+        _HEADER.pack(model.fingerprint, *counts, model.start, len(gates), *astuple(model.adaptation)),
+        b"".join(map(_encode_term, model.terms)),
+        np.concatenate([model.weights, *gates], axis=1).tobytes(),
+        encode_names(model.schema),
+    ]
+
+
+def _framed(sections: list[bytes]) -> bytes:
+    for name, section in zip(_SECTIONS, sections, strict=False):
+        if len(section) > MAX_SECTION_BYTES:
+            raise EdgefourierError(f"a model's {name} can take {MAX_SECTION_BYTES:,} bytes, not {len(section):,}")
+    return opening(_MAGIC) + b"".join(_BIN.pack(_BIN16, len(section)) + section for section in sections)
+
+
+def _split(content: bytes) -> list[bytes]:
+    sections = []
+    for name in _SECTIONS:
+        _require(len(content) >= _BIN.size, f"its {name} section is absent")
+        marker, size = _BIN.unpack_from(content)
+        _require(marker == _BIN16 and size <= len(content) - _BIN.size, f"its {name} section is wrongly framed")
+        sections.append(content[_BIN.size : _BIN.size + size])
+        content = content[_BIN.size + size :]
+    _require(not content, "bytes follow its last section")
+    return sections
+
+
+def _encode_term(term: Term) -> bytes:
+    if isinstance(term, Product):
+        return _PRODUCT.pack(term.left, term.right)
+    return _FACTOR.pack(term.kind * MAX_INPUTS + term.input, term.origin, term.low, term.high, term.shift)
+
+
+def _decode_terms(records: bytes, count: int, inputs: int) -> tuple[Term, ...]:
+    terms: list[Term] = []
+    at = 0
+    for number in range(1, count):
+        kind, column = divmod(int.from_bytes(records[at : at + 2]), MAX_INPUTS)
+        layout = _FACTOR if kind else _PRODUCT
+        _require(at + layout.size <= len(records), f"term {number} is cut short")
+        if kind:
+            _, origin, low, high, shift = layout.unpack_from(records, at)
+            valid = kind <= max(Kind) and column < inputs and low <= high and (kind == Kind.RAMP or shift <= OFF)
+            _require(valid, f"term {number} has a field out of range")
+            terms.append(Factor(Kind(kind), column, origin, low, high, shift))
+        else:
+            left, right = layout.unpack_from(records, at)
+            _require(max(left, right) < number, f"term {number} multiplies a term that does not precede it")
+            terms.append(Product(left, right))
+        at += layout.size
+    _require(at == len(records), "bytes follow its last term")
+    return tuple(terms)
+
+
+def _require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise Refusal(f"not a valid edgefourier model: {fault}")

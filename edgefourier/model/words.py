@@ -1,0 +1,30 @@
+"""Terms in words."""
+
+import numpy as np
+
+from edgefourier.logs.schema import Schema
+from edgefourier.model.packed import Model
+from edgefourier.model.terms import Factor, Kind
+
+
+def describe_terms(model: Model) -> list[str]:
+    """A phrase for each term, from the constant on."""
+    factors: list[list[str]] = [[]]
+    for term in model.terms:
+        own = [_describe(term, model.schema)] if isinstance(term, Factor) else factors[term.left] + factors[term.right]
+        factors.append(own)
+    return [own[0] if len(own) == 1 else " x ".join(f"({phrase})" for phrase in own) or "constant" for own in factors]
+
+
+def _describe(factor: Factor, schema: Schema) -> str:
+    column = schema.inputs[factor.input]
+    name, value = column.name or f"input {factor.input}", factor.input_at(factor.origin)
+    if factor.kind >= Kind.RAMP:
+        scale = "log " if factor.kind is Kind.LOG_RAMP else ""
+        return f"{scale}{name} from {value:.4g} to {factor.input_at(factor.origin + factor.high - factor.low):.4g}"
+    if factor.origin == 0:
+        return f"{name} is {'missing' if factor.kind is Kind.EQUALS else 'present'}"
+    if factor.kind is Kind.ABOVE:
+        return f"{name} > {np.float32(value)!s}"
+    is_category = value.is_integer() and 0 <= value < len(column.categories)
+    return f"{name} = {column.categories[int(value)] if is_category else np.float32(value)!s}"

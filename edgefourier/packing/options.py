@@ -1,0 +1,28 @@
+"""What a user asks of a model."""
+
+from dataclasses import dataclass, field
+
+from edgefourier.errors import EdgefourierError
+from edgefourier.evaluation.schedule import Schedule
+from edgefourier.learning import Settings
+
+
+@dataclass(frozen=True)
+class Options:
+    max_bytes: int = 4096
+    """The whole file."""
+    max_ram: int = 4096
+    """The device's state and its handle."""
+    schedule: Schedule = field(default_factory=lambda: Schedule(label_every=10))
+    """The labels that the device expects."""
+    refine: bool = True
+    """If not, the model holds the pool's own spectra."""
+    balance: bool = False
+    """Whether each class counts the same, however rare."""
+    settings: Settings = field(default_factory=Settings)
+    """The learner's. Its seed is the only one."""
+
+    def __post_init__(self) -> None:
+        for flag, value in ("--max-bytes", self.max_bytes), ("--max-ram", self.max_ram):
+            if value < 1:
+                raise EdgefourierError(f"{flag} must be a number of bytes, not {value}")

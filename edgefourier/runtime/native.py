@@ -1,0 +1,151 @@
+"""The C runtime through cffi, one call a batch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefourier.model import Refusal, Status
+from edgefourier.model.packed import BIT
+from edgefourier.runtime._native import ffi, lib
+
+NO_CONCEPT = 255
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What the runtime said of each row."""
+
+    table: NDArray[np.uint8]
+    """Rows of `edgef_answer`."""
+    losses: NDArray[np.int16]
+    """Rows by classes: -log2 of the class's probability, in 1/256 bit."""
+
+    @property
+    def labels(self) -> NDArray[np.uint8]:
+        return self.table[:, 0]
+
+    @property
+    def confidence(self) -> NDArray[np.uint8]:
+        """255 is 1."""
+        return self.table[:, 1]
+
+    @property
+    def concepts(self) -> NDArray[np.uint8]:
+        return self.table[:, 2]
+
+    @property
+    def probabilities(self) -> NDArray[np.float64]:
+        odds: NDArray[np.float64] = np.exp2(self.losses / -BIT)
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+def check(model: bytes) -> Any:
+    """The model's `edgef_info`."""
+    info = ffi.new("edgef_info *")
+    _succeed(lib.edgef_check(info, model, len(model)))
+    return info
+
+
+def from_integers(readings: NDArray[np.int32]) -> NDArray[np.float32]:
+    """Readings as `edgef_from_integers` converts them."""
+    floats = np.empty(readings.shape, np.float32)
+    lib.edgef_from_integers(
+        _view("float", floats), _view("int32_t", np.ascontiguousarray(readings, np.int32)), floats.size
+    )
+    return floats
+
+
+class Runtime:
+    """One device, just after loading a model. It pickles with all that it has learnt, but for labels on their way."""
+
+    def __init__(self, model: bytes) -> None:
+        self._info = check(model)
+        self._bytes = model
+        self._model = ffi.new("uint8_t[]", model)
+        self._ram = ffi.new("int16_t[]", self._info.ram_bytes // 2)
+        self._handle = ffi.new("edgef *")
+        _succeed(lib.edgef_load(self._handle, self._ram, self._info.ram_bytes, self._model, len(model), 0))
+        self._waiting = np.empty((0, self._info.inputs), np.float32), np.empty(0, np.int32), self._blank(0).table
+
+    def predict(self, x: NDArray[np.float32]) -> Answers:
+        """Classify each row. No later answer depends on it."""
+        x, answers = self._rows(x), self._blank(len(x))
+        _succeed(lib.predict_rows(*_outputs(answers), self._handle, _view("float", x), len(x)))
+        return answers
+
+    def replay(
+        self, x: NDArray[np.float32], labels: NDArray[np.int32], delay: int = 0, mistakes_only: bool = False
+    ) -> Answers:
+        """Predict and observe each row, then feed back the row `delay` before it, unless its label is negative.
+
+        Successive calls with the same delay continue one stream.
+        """
+        x, labels = self._rows(x), np.ascontiguousarray(labels, np.int32)
+        if labels.shape != (len(x),):
+            raise Refusal(f"{len(x)} rows need as many labels, not {labels.size}", Status.ARGUMENT)
+        early_x, early_labels, early_table = self._waiting
+        if start := len(early_x):
+            x, labels = np.concatenate([early_x, x]), np.concatenate([early_labels, labels])
+        answers = self._blank(len(x))
+        answers.table[:start] = early_table
+        rows = _view("float", x), _view("int32_t", labels)
+        _succeed(lib.replay(*_outputs(answers), self._handle, *rows, start, len(x), delay, mistakes_only))
+        due = max(0, len(x) - delay)
+        self._waiting = x[due:].copy(), labels[due:].copy(), answers.table[due:].copy()
+        return Answers(answers.table[start:], answers.losses[start:])
+
+    def observe(self, row: NDArray[np.float32]) -> None:
+        _succeed(lib.edgef_observe(self._handle, _view("float", self._rows(row[None])), len(row)))
+
+    def feedback(self, row: NDArray[np.float32], label: int, age: int = 0) -> None:
+        _succeed(lib.edgef_feedback(self._handle, _view("float", self._rows(row[None])), len(row), label, age))
+
+    def pin(self, concept: int | None) -> None:
+        _succeed(lib.edgef_pin(self._handle, NO_CONCEPT if concept is None else concept))
+
+    def correct(self, enabled: bool) -> None:
+        lib.edgef_correct(self._handle, enabled)
+
+    @property
+    def novelty(self) -> int:
+        return int(lib.edgef_novelty(self._handle))
+
+    def save(self) -> bytes:
+        saved = ffi.new("uint8_t[]", self._info.saved_bytes)
+        _succeed(lib.edgef_save(saved, len(saved), self._handle))
+        return bytes(saved)
+
+    def restore(self, saved: bytes) -> None:
+        _succeed(lib.edgef_restore(self._handle, saved, len(saved)))
+
+    def name(self, column: int, entry: int) -> bytes | None:
+        text = lib.edgef_name(self._handle, column, entry)
+        return ffi.string(text) if text else None
+
+    def __reduce__(self) -> tuple[type["Runtime"], tuple[bytes], bytes]:
+        return Runtime, (self._bytes,), self.save()
+
+    __setstate__ = restore
+
+    def _rows(self, x: NDArray[np.float32]) -> NDArray[np.float32]:
+        if x.shape[1:] != (self._info.inputs,):
+            raise Refusal(f"the model takes rows of {self._info.inputs} inputs, not {x.shape[1:]}", Status.ARGUMENT)
+        return np.ascontiguousarray(x, np.float32)
+
+    def _blank(self, rows: int) -> Answers:
+        return Answers(np.empty((rows, 3), np.uint8), np.empty((rows, self._info.classes), np.int16))
+
+
+def _view(element: str, array: NDArray[Any]) -> Any:
+    return ffi.from_buffer(f"{element}[]", array)
+
+
+def _outputs(answers: Answers) -> tuple[Any, Any]:
+    return _view("edgef_answer", answers.table), _view("int16_t", answers.losses)
+
+
+def _succeed(status: int) -> None:
+    if status:
+        raise Refusal(f"the C runtime returned EDGEF_ERR_{Status(status).name}", Status(status))

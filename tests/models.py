@@ -1,0 +1,54 @@
+"""Seeded random models and rows that reach the corners of the format."""
+
+from dataclasses import fields
+
+import numpy as np
+
+from edgefourier.logs.schema import Input, Schema
+from edgefourier.model import Adaptation, Factor, Kind, Model, Product, fingerprint
+from edgefourier.model.terms import positions
+
+ODD_FLOATS = np.array([np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-45, -1e-45, 3e38, -3e38, 1, 2], np.float32)
+
+
+def random_rows(seed, rows, inputs):
+    random = np.random.default_rng(seed)
+    x = random.normal(0, 2, (rows, inputs)).astype(np.float32)
+    return np.where(random.random(x.shape) < 0.15, random.choice(ODD_FLOATS, x.shape), x)
+
+
+def random_model(seed, inputs=4, classes=None, terms=None, concepts=None):
+    """Odd seeds draw every setting from its whole range; even ones stay near what the packer writes."""
+    random = np.random.default_rng(seed)
+    classes = classes or int(random.choice([2, 2, 3, 7]))
+    terms = terms or int(random.integers(1, 20))
+    concepts = concepts or int(random.integers(1, 5))
+    schema = Schema(tuple(Input(f"x{i}") for i in range(inputs)), "label", tuple(f"c{c}" for c in range(classes)))
+    weights = random.integers(-128, 128, (concepts, classes if classes > 2 else 1, terms), np.int8)
+    return Model(
+        schema=schema,
+        fingerprint=fingerprint(schema),
+        terms=tuple(_random_term(random, number, inputs) for number in range(1, terms)),
+        weights=weights,
+        gates=random.integers(-128, 128, (concepts, terms), np.int8) if random.random() < 0.5 else None,
+        start=int(random.integers(concepts)),
+        corrected=int(random.integers(terms + 1)),
+        adaptation=Adaptation(*(_random_setting(random, field.name, seed % 2) for field in fields(Adaptation))),
+    )
+
+
+def _random_term(random, number, inputs):
+    if random.random() < 0.3:
+        return Product(*random.integers(number, size=2).tolist())
+    kind = Kind(random.integers(1, len(Kind) + 1))
+    shift = int(random.integers(*{Kind.RAMP: (148, 158), Kind.LOG_RAMP: (15, 22)}.get(kind, (0, 1))))
+    origin = int(positions(random_rows(random, 1, 1)[0], kind, shift)[0])
+    low, high = sorted(random.integers(-128, 128, 2).tolist())
+    return Factor(kind, int(random.integers(inputs)), origin, low, high, shift)
+
+
+def _random_setting(random, name, wild):
+    if "shift" not in name:
+        return int(random.integers(256 if wild else 48))
+    usual = {"score_shift": (8, 12), "gate_shift": (9, 14), "step_shift": (11, 17)}.get(name, (1, 10))
+    return int(random.integers(*((0, 32) if wild else usual)))
