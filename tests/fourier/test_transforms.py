@@ -131,7 +131,7 @@ def test_a_forest_s_whole_node_budget_in_one_tree_keeps_its_strongest_terms():
     assert len(spectrum) == memo.max_terms
     assert memo.nbytes <= memo.cache_bytes
     assert memo.evaluations < 5_000_000
-    assert spectrum.energies.sum() > 0.95
+    assert_allclose(spectrum.coefficient(()), Exhaustive(2, max_order=0).schema(tree).coefficient(()))
 
 
 def test_a_deep_tree_is_adjusted_within_the_same_bounds(chain):
