@@ -1,0 +1,139 @@
+"""Where the work on each log runs: in this process, in local ones, or on a Dask cluster."""
+
+import multiprocessing
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.progress import Progress
+
+T = TypeVar("T")
+
+_CONNECT_SECONDS = 10
+_PROCESS_STATE = threading.RLock()
+"""Warning filters and the BLAS thread count belong to the whole process, so its threads take turns."""
+
+
+@contextmanager
+def open_executor(jobs: int = 1, scheduler: str | None = None) -> Iterator[Executor | None]:
+    """The executor for `--jobs` or `--scheduler`, or None to work in this process. None of them listens on a port."""
+    if jobs < 1:
+        raise EdgefourierError(f"--jobs must be at least 1, not {jobs}")
+    if scheduler is not None:
+        if jobs > 1:
+            raise EdgefourierError("--jobs starts local processes and --scheduler uses a cluster's; give only one")
+        with _cluster(scheduler) as executor:
+            yield executor
+    elif jobs == 1:
+        yield None
+    else:
+        try:
+            with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as executor:
+                yield executor
+        except BrokenExecutor as error:
+            raise EdgefourierError("a worker process died, perhaps for lack of memory; try fewer --jobs") from error
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise EdgefourierError("--scheduler needs Dask: pip install 'edgefourier[dask]'") from error
+    try:
+        client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise EdgefourierError(
+            f"no Dask scheduler answers at {address!r} ({error}); give the address that `dask scheduler` prints"
+        ) from error
+    try:
+        if not client.nthreads():
+            warnings.warn(f"waiting for a worker; start one with `dask worker {address}`", EdgefourierWarning, 2)
+        yield client.get_executor(pure=False)
+    except (KilledWorker, CancelledError) as error:
+        raise EdgefourierError(f"the cluster at {address} gave up on the job; see its logs ({error})") from error
+    finally:
+        client.close()
+
+
+@dataclass(frozen=True)
+class _Outcome(Generic[T]):
+    result: T | EdgefourierError
+    warned: list[tuple[str, type[Warning]]]
+
+
+def _attempt(task: Callable[[], T]) -> _Outcome[T]:
+    result: T | EdgefourierError
+    with _PROCESS_STATE, threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", EdgefourierWarning)
+        try:
+            result = task()
+        except EdgefourierError as error:
+            result = error
+    return _Outcome(result, [(str(warning.message), warning.category) for warning in caught])
+
+
+class Engine:
+    """Runs a task for each log, and gives the results in the logs' order whenever they finish."""
+
+    def __init__(self, executor: Executor | None, skip_unreadable: bool, progress: Progress) -> None:
+        self.executor = executor
+        self.skip_unreadable = skip_unreadable
+        self.progress = progress
+        self._said: set[str] = set()
+
+    def run(self, stage: str, tasks: Sequence[tuple[str, Callable[[], T]]], in_flight: int) -> Iterator[tuple[int, T]]:
+        """The place and result of each named task, less those skipped. At most `in_flight` results wait in memory."""
+        self.progress(stage, 0, len(tasks))
+        succeeded = False
+        for place, outcome in enumerate(self._outcomes((task for _, task in tasks), in_flight)):
+            for message, category in outcome.warned:
+                self._warn(message, category)
+            if isinstance(outcome.result, EdgefourierError):
+                self.give_up_on(tasks[place][0], outcome.result, alone=len(tasks) == 1)
+            else:
+                succeeded = True
+                yield place, outcome.result
+            self.progress(stage, place + 1, len(tasks))
+        if not succeeded:
+            raise EdgefourierError(f"none of the {len(tasks)} logs can be read; the warnings say why")
+
+    def give_up_on(self, name: str, error: EdgefourierError, *, alone: bool = False) -> None:
+        """Stop the job at a log, or warn that it is skipped."""
+        if alone:
+            raise error
+        message = str(error) if name in str(error) else f"{name}: {error}"
+        if not self.skip_unreadable:
+            raise EdgefourierError(f"{message} (--skip-unreadable goes on without this log)") from error
+        self._warn(f"skipped a log: {message}", EdgefourierWarning)
+
+    def _outcomes(self, tasks: Iterable[Callable[[], T]], in_flight: int) -> Iterator[_Outcome[T]]:
+        if self.executor is None:
+            yield from map(_attempt, tasks)
+            return
+        futures: deque[Future[_Outcome[T]]] = deque()
+        try:
+            for task in tasks:
+                futures.append(self.executor.submit(_attempt, task))
+                if len(futures) == in_flight:
+                    yield futures.popleft().result()
+            while futures:
+                yield futures.popleft().result()
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def _warn(self, message: str, category: type[Warning]) -> None:
+        """Each pass over a log raises the same warnings again."""
+        if message not in self._said:
+            self._said.add(message)
+            with _PROCESS_STATE:
+                warnings.warn(message, category, 3)

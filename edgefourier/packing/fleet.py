@@ -1,0 +1,195 @@
+"""From any number of logs to one model. Each pass works on each log alone, and adds the results in the logs' order."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+from threadpoolctl import threadpool_limits
+
+from edgefourier.errors import EdgefourierError
+from edgefourier.learning import Bins, Learner, Pool, Settings, choose_bins, merge_pools
+from edgefourier.logs import (
+    MemoryLog,
+    ReadOptions,
+    Source,
+    Survey,
+    Table,
+    find_logs,
+    infer_schema,
+    merge_surveys,
+    open_log,
+    survey,
+)
+from edgefourier.logs.schema import Block, Log, Schema
+from edgefourier.model import Model, fingerprint
+from edgefourier.packing.budget import check_budget
+from edgefourier.packing.build import build_model
+from edgefourier.packing.engines import Engine
+from edgefourier.packing.forecast import Packed
+from edgefourier.packing.like import schema_like, survey_like
+from edgefourier.packing.options import Options
+from edgefourier.packing.sample import Sample, Sampler
+from edgefourier.progress import Progress, silent
+
+SURVEYING, SAMPLING, LEARNING = "Surveying", "Sampling", "Learning"
+
+_IN_FLIGHT = 256
+_SAMPLES_IN_FLIGHT = 16  # a sample takes megabytes, where a survey or a pool takes kilobytes
+
+
+def pack_sources(
+    sources: Sequence[Source],
+    read: ReadOptions,
+    options: Options,
+    *,
+    like: Model | None = None,
+    executor: Executor | None = None,
+    skip_unreadable: bool = False,
+    progress: Progress = silent,
+) -> Packed:
+    """Pack files, folders and tables, each log as a stream of its own. The bytes do not depend on the executor.
+
+    Files are taken once each, in the order of their paths. `like` fixes the numbering and the fingerprint.
+    """
+    engine = Engine(executor, skip_unreadable, progress)
+    found, readable = _survey_all(_name_sources(sources, elsewhere=executor is not None), read, like, engine)
+    schema = infer_schema(found, read) if like is None else schema_like(found, read, like)
+    logs = [_SourceLog(name, schema, source, read) for name, source in readable]
+    return _pack(logs, fingerprint(schema) if like is None else like.fingerprint, found.rows, options, engine)
+
+
+def pack_logs(
+    logs: Sequence[Log], options: Options, *, executor: Executor | None = None, progress: Progress = silent
+) -> Packed:
+    """Pack logs that already share a schema, such as generators."""
+    _require_some(logs)
+    for log in logs:
+        if log.schema != logs[0].schema:
+            raise EdgefourierError(f"{log.name} and {logs[0].name} differ in their inputs or classes; pack them apart")
+    return _pack(logs, fingerprint(logs[0].schema), 0, options, Engine(executor, False, progress))
+
+
+def _require_some(logs: Sequence[object]) -> None:
+    if not logs:
+        raise EdgefourierError("there is nothing to pack; give at least one log")
+
+
+def _name_sources(sources: Sequence[Source], elsewhere: bool) -> list[tuple[str, Source]]:
+    _require_some(sources)
+    named: list[tuple[str, Source]] = []
+    for are_tables, group in groupby(enumerate(sources, 1), lambda item: isinstance(item[1], Table)):
+        if are_tables:
+            named += [(f"table {number}", table) for number, table in group]
+        else:
+            # A worker need not share this process's working directory.
+            paths = find_logs(path for _, path in group if not isinstance(path, Table))
+            named += [(str(path), path.absolute() if elsewhere else path) for path in paths]
+    return named
+
+
+@dataclass(frozen=True)
+class _SourceLog:
+    """A log that is opened where it is read."""
+
+    name: str
+    schema: Schema
+    source: Source
+    read: ReadOptions
+
+    def blocks(self) -> Iterator[Block]:
+        return open_log(self.source, self.schema, self.read).blocks()
+
+
+def _survey_all(
+    sources: list[tuple[str, Source]], read: ReadOptions, like: Model | None, engine: Engine
+) -> tuple[Survey, list[tuple[str, Source]]]:
+    """The survey of all the logs that can be read and fit the first, and those logs."""
+    old = None if like is None else like.schema
+    task = partial(_survey_log, read=read, old=old, strict=engine.skip_unreadable)
+    surveys = engine.run(SURVEYING, [(name, partial(task, source)) for name, source in sources], _IN_FLIGHT)
+    first, total = next(surveys)
+    readable, misfits = [sources[first]], 0
+    for place, found in surveys:
+        try:
+            total = merge_surveys(total, found)
+        except EdgefourierError as error:
+            engine.give_up_on(sources[place][0], error)
+            misfits += 1
+        else:
+            readable.append(sources[place])
+    if misfits >= len(readable):
+        raise EdgefourierError(f"half the logs or more do not fit the first, {sources[first][0]}; leave it or them out")
+    return total, readable
+
+
+def _pack(logs: Sequence[Log], schema_fingerprint: int, rows: int, options: Options, engine: Engine) -> Packed:
+    """`rows` is for progress, and 0 if not known."""
+    schema, settings = logs[0].schema, options.settings
+    check_budget(schema, options)
+    with threadpool_limits(1):
+        sample, logs, rows = _sample_all(logs, rows, engine)
+        bins = choose_bins(schema, sample.block)
+        watch = _watcher(LEARNING, logs, rows, engine)
+        tasks = [(log.name, partial(_learn_log, log, bins, settings, watch)) for log in logs]
+        pools = (pool for _, pool in engine.run(LEARNING, tasks, _IN_FLIGHT))
+        pool = merge_pools(pools, bins, sample.block, settings) if len(logs) > 1 else list(pools).pop()
+        return build_model(schema, schema_fingerprint, bins, pool, sample, options, engine.progress)
+
+
+def _sample_all(logs: Sequence[Log], rows: int, engine: Engine) -> tuple[Sample, list[Log], int]:
+    """The sample, the logs to learn from, and their rows. Logs that the sample holds whole are not read again."""
+    schema, watch = logs[0].schema, _watcher(SAMPLING, logs, rows, engine)
+    tasks = [(log.name, partial(_sample_log, log, place, watch)) for place, log in enumerate(logs)]
+    sampler, sampled = Sampler(schema), []
+    for place, own in engine.run(SAMPLING, tasks, _SAMPLES_IN_FLIGHT):
+        sampler.merge(own)
+        if own.rows:
+            sampled.append(logs[place])
+    sample = sampler.sample()
+    if sample.block.y.max(initial=-1) < 0:
+        raise EdgefourierError(f"no row of {logs[0].name} or any other log has a label; label some rows")
+    if len(sample.block) == sampler.rows:
+        sampled = [MemoryLog(schema, block, log.name) for log, block in zip(sampled, sample.stretches(), strict=True)]
+    return sample, sampled, sampler.rows
+
+
+def _watcher(stage: str, logs: Sequence[Log], rows: int, engine: Engine) -> Callable[[int], None] | None:
+    """Progress is counted in logs but, for a single log that is read in this process, in rows."""
+    if len(logs) > 1 or engine.executor is not None:
+        return None
+    return lambda done: engine.progress(stage, done, rows)
+
+
+def _watched(log: Log, watch: Callable[[int], None] | None) -> Iterator[Block]:
+    done = 0
+    for block in log.blocks():
+        yield block
+        done += len(block)
+        if watch:
+            watch(done)
+
+
+def _survey_log(source: Source, read: ReadOptions, old: Schema | None, strict: bool) -> Survey:
+    found = survey(source, read) if old is None else survey_like(source, read, old)
+    if strict:
+        # A garbled cell would otherwise come to light only in the survey of all logs, too late to skip this one.
+        for column in found.columns:
+            column.kind()
+    return found
+
+
+def _sample_log(log: Log, place: int, watch: Callable[[int], None] | None) -> Sampler:
+    sampler = Sampler(log.schema, place)
+    for block in _watched(log, watch):
+        sampler.add(block)
+    sampler.shrink()
+    return sampler
+
+
+def _learn_log(log: Log, bins: Bins, settings: Settings, watch: Callable[[int], None] | None) -> Pool:
+    learner = Learner(bins, len(log.schema.classes), settings)
+    for block in _watched(log, watch):
+        learner.learn(block)
+    return learner.snapshot()

@@ -1,0 +1,79 @@
+"""Numbering new logs as an old model does, so that a retrained model drops into the same firmware."""
+
+import warnings
+from dataclasses import replace
+
+from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.logs import ReadOptions, Source, Survey, infer_schema, survey
+from edgefourier.logs.cells import Vocabulary
+from edgefourier.logs.schema import Input, Schema
+from edgefourier.logs.sheet import Kind, Names, listing
+from edgefourier.logs.sources import open_sheet
+from edgefourier.model import Model, fingerprint
+
+
+def survey_like(source: Source, read: ReadOptions, old: Schema) -> Survey:
+    """Survey a log, taking the label column and the kind of each named input from `old`, whatever they look like."""
+    sheet = open_sheet(source, read)
+    if read.label is None and not sheet.labels_apart and Names(sheet.columns, sheet.name).find(old.label) is not None:
+        read = replace(read, label=old.label)
+    categorical = tuple(column.name for column in old.inputs if column.categories)
+    found = survey(source, replace(read, categorical=read.categorical + categorical))
+    numeric = Names([column.name for column in found.columns], found.name).find_all(
+        [column.name for column in old.inputs if not column.categories]
+    )
+    columns = (
+        replace(column, declared=Kind.NUMBER) if at in numeric else column for at, column in enumerate(found.columns)
+    )
+    return replace(found, columns=tuple(columns))
+
+
+def schema_like(found: Survey, read: ReadOptions, old: Model) -> Schema:
+    """The schema that reads the surveyed logs with `old`'s numbering of inputs, categories and classes."""
+    new = infer_schema(found, read)
+    if added := _absent(new.classes, old.schema.classes):
+        raise EdgefourierError(
+            f"the old model has no class {listing(added)}, only {listing(old.schema.classes)}; "
+            "relabel those rows, or pack without --like and rebuild the firmware"
+        )
+    names = Names([column.name for column in new.inputs], found.name)
+    matched = set()
+    for column in old.schema.inputs:
+        if column.name:
+            matched.add(at := names.require(column.name, "for the old model's input"))
+            if added := _absent(new.inputs[at].categories, column.categories):
+                _note(f"the old model has no category {listing(added)} in {column.name!r}; such cells are missing")
+    others = [column for at, column in enumerate(new.inputs) if at not in matched]
+    inputs, others = _name_the_rest(old, others)
+    if left_out := [column.name for column in others if column.name]:
+        _note(f"left out {listing(left_out)}: the old model has no input of that name")
+    return Schema(inputs, new.label, old.schema.classes)
+
+
+def _name_the_rest(old: Model, others: list[Input]) -> tuple[tuple[Input, ...], list[Input]]:
+    """The inputs, with `others` in the places that have no name if the fingerprint confirms it, and the others left."""
+    schema, spare = old.schema, iter(others)
+    guess = tuple(column if column.name else next(spare, column) for column in schema.inputs)
+    if fingerprint(replace(schema, inputs=guess)) == old.fingerprint:
+        return guess, list(spare)
+    nameless = [at for at, column in enumerate(schema.inputs) if not column.name]
+    if len(nameless) == len(schema.inputs) or not set(nameless).isdisjoint(old.used_inputs):
+        raise EdgefourierError(
+            "the old model is stripped of its names, and the log's columns, their order or their categories are not "
+            "those that it was packed from; give --like the model that `pack` wrote"
+        )
+    if nameless:
+        _note(
+            f"the old model holds no name for {len(nameless)} of its inputs, and the log's other columns are not those "
+            "that it was packed from, in their order; those inputs stay unused"
+        )
+    return schema.inputs, others
+
+
+def _absent(words: tuple[str, ...], known: tuple[str, ...]) -> list[str]:
+    vocabulary = Vocabulary(known)
+    return [word for word in words if vocabulary.find(word) is None]
+
+
+def _note(message: str) -> None:
+    warnings.warn(message, EdgefourierWarning, 3)
