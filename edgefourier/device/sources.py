@@ -1,0 +1,103 @@
+"""What the templates of a bundle say about one model."""
+
+from collections.abc import Iterable
+from itertools import cycle, islice
+
+import numpy as np
+
+from edgefourier.device.identifiers import distinct, quoted, words
+from edgefourier.logs.schema import Schema
+from edgefourier.model import Factor, Kind, Model, encode
+from edgefourier.model.envelope import FORMAT_VERSION
+from edgefourier.runtime import Runtime, check
+
+_TEST_STEPS = 24
+_BYTES_IN_A_LINE = 16
+
+
+def model_fields(model: Model, name: str, keep_names: bool) -> dict[str, str]:
+    """The text of each @field@."""
+    data = encode(model if keep_names else model.stripped())
+    info = check(data)
+    steps, digest = _self_test(model, data)
+    return {
+        "name": name,
+        "NAME": name.upper(),
+        "format_version": str(FORMAT_VERSION),
+        "schema": f"0x{info.schema:08X}",
+        "identity": f"0x{info.identity:08X}",
+        "bytes": str(len(data)),
+        "ram_bytes": str(info.ram_bytes),
+        "saved_bytes": str(info.saved_bytes),
+        "inputs": str(info.inputs),
+        "classes": str(info.classes),
+        "concepts": str(info.concepts),
+        "data": _lines(data[at : at + _BYTES_IN_A_LINE] for at in range(0, len(data), _BYTES_IN_A_LINE)),
+        "test_steps": _lines(steps),
+        "test_digest": f"0x{digest:08X}",
+        "saved_words": str(model.saved_words),
+        **_names(model.schema, name.upper()),
+    }
+
+
+def _names(schema: Schema, prefix: str) -> dict[str, str]:
+    inputs = distinct({str(at): words(column.name) for at, column in enumerate(schema.inputs)})
+    classes = distinct({str(at): words(label) for at, label in enumerate(schema.classes)})
+    wanted = {
+        f"{at}_{number}": f"{inputs[at]}_{words(category) or f'AT_{number}'}"
+        for at, column in enumerate(schema.inputs)
+        for number, category in enumerate(column.categories)
+    }
+    categories = iter(distinct(wanted))
+    enums = [
+        _enum("The position of each input in a row.", f"{prefix}_INPUT", inputs, [c.name for c in schema.inputs]),
+        _enum("The classes, for edgef_answer.label and edgef_feedback.", f"{prefix}_CLASS", classes, schema.classes),
+    ]
+    readings = []
+    for identifier, column in zip(inputs, schema.inputs, strict=True):
+        position, value = f"{prefix}_INPUT_{identifier}", "0.0f"
+        if own := list(islice(categories, len(column.categories))):
+            enums.append(_enum(f"The values of row[{position}].", f"{prefix}_CATEGORY", own, column.categories))
+            value = f"(float){prefix}_CATEGORY_{own[0]}"
+        readings.append(f"    row[{position}] = {value};")
+    return {"enums": "\n\n".join(enums), "readings": "\n".join(readings), "a_class": f"{prefix}_CLASS_{classes[0]}"}
+
+
+def _enum(title: str, prefix: str, identifiers: list[str], texts: Iterable[str]) -> str:
+    last = len(identifiers) - 1
+    entries = [f"{prefix}_{name} = {number}{',' * (number < last)}" for number, name in enumerate(identifiers)]
+    width = max(map(len, entries))
+    comments = (quoted(text) if text else "the model holds no name" for text in texts)
+    body = "".join(f"    {entry:{width}} /* {comment} */\n" for entry, comment in zip(entries, comments, strict=True))
+    return f"/* {title} */\nenum {{\n{body}}};"
+
+
+def _lines(lines: Iterable[bytes]) -> str:
+    return "\n".join("    " + " ".join(f"0x{byte:02X}," for byte in line) for line in lines)
+
+
+def _self_test(model: Model, data: bytes) -> tuple[list[bytes], int]:
+    """The steps that templates/model.c takes, and the digest that it must reach."""
+    runtime, row = Runtime(data), np.full(len(model.schema.inputs), np.nan, np.float32)
+    steps, digested = [], []
+    for step, (column, value) in enumerate(islice(cycle(_probes(model)), _TEST_STEPS)):
+        row[column], label = value, step % len(model.schema.classes)
+        steps.append(column.to_bytes(2) + np.array(value, ">f4").tobytes() + bytes([label]))
+        digested += runtime.replay(row[None], np.array([label], np.int32)).table[0].tolist()
+    checksum_bytes = 5
+    digested += np.frombuffer(runtime.save()[:-checksum_bytes][-2 * model.saved_words :], ">u2").tolist()
+    digest = 0
+    for number in digested:
+        digest = (digest * 31 + number) % 2**32
+    return steps, digest
+
+
+def _probes(model: Model) -> list[tuple[int, np.float32]]:
+    """Inputs and values that reach the model's terms: at each cut and just past it, and half-way up each ramp."""
+    probes = []
+    for term in model.terms:
+        if isinstance(term, Factor):
+            rises = [(term.high - term.low) // 2] if term.kind >= Kind.RAMP else [0, 1]
+            with np.errstate(over="ignore"):
+                probes += [(term.input, np.float32(term.input_at(term.origin + rise))) for rise in rises]
+    return probes or [(0, np.float32(0))]

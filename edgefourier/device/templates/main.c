@@ -1,0 +1,47 @@
+/* An example for the model "@name@". Make it your own: a later export leaves a changed example alone. */
+#include <stdio.h>
+
+#include "@name@.efp.h"
+
+static @name@_state state;
+static float row[@NAME@_INPUTS];
+
+/* Put your readings here, in the log's units. Give NAN for one that is missing. */
+static void read_sensors(void)
+{
+@readings@
+}
+
+/* Return the latest row's true class if you have learnt it, else -1. */
+static int read_label(void)
+{
+    return @a_class@;
+}
+
+static int run(void)
+{
+    if (!@name@_self_test(&state, row) || @name@_load(&state) != EDGEF_OK) {
+        printf("self-test failed\n");
+        return 1;
+    }
+    printf("self-test passed\n");
+
+    for (int i = 0; i < 5; i++) {
+        edgef_answer answer;
+        int label;
+
+        read_sensors();
+        edgef_predict(&answer, &state.ef, row, @NAME@_INPUTS);
+        edgef_observe(&state.ef, row, @NAME@_INPUTS);
+        printf("%s, confidence %d/255, concept %d\n", edgef_name(&state.ef, EDGEF_LABEL, 1u + answer.label),
+               answer.confidence, answer.active);
+
+        label = read_label();
+        if (label >= 0) {
+            edgef_feedback(&state.ef, row, @NAME@_INPUTS, (unsigned)label, 0);
+        }
+    }
+    return 0;
+}
+
+@entry@

@@ -1,0 +1,4 @@
+name: edgefourier
+build:
+  cmake: zephyr
+  kconfig: zephyr/Kconfig
