@@ -77,21 +77,21 @@ def _add_rare_classes(choice: _Choice, counts: NDArray[np.intp], limit: int) -> 
 def _add_rare_concepts(
     choice: _Choice, labelled: Block, labels: NDArray[np.intp], numbers: NDArray[np.int64], classes: int, limit: int
 ) -> None:
-    """Keep the piece that is least like those kept, again and again, while it differs by more than chance."""
+    """Keep the piece that is least like those kept, again and again, while few are within chance of it."""
     compared = np.sort(np.argsort(-labels, kind="stable")[: min(_COMPARED, np.count_nonzero(labels))])
     if np.count_nonzero(choice.kept[compared]) < _ALIKE:
         return
     signatures = _signatures(labelled, labels, compared, classes)
     products = signatures @ signatures.T
     distances = np.diag(products) + np.diag(products)[:, None] - 2 * products
-    lower, usual = np.quantile(np.sort(distances)[:, 1 : _ALIKE + 1].mean(axis=1), [0.25, 0.5])
+    lower, usual = np.quantile(np.sort(distances)[:, _ALIKE - 1], [0.25, 0.5])
     chance = usual + 8 * (usual - lower)
     nearest = np.sort(distances[:, choice.kept[compared]])[:, :_ALIKE]
     adjacent = np.diff(numbers[compared]) == 1
     while True:
-        oddness = _lasting(nearest.mean(axis=1), adjacent) * ~choice.kept[compared]
-        oddest = oddness.argmax()
-        if oddness[oddest] <= max(chance, 0) or not choice.add(compared[oddest], limit):
+        rare = (_lasting(nearest[:, -1], adjacent) > chance) & ~choice.kept[compared]
+        oddest = np.where(rare, _lasting(nearest.mean(axis=1), adjacent), -np.inf).argmax()
+        if not rare[oddest] or not choice.add(compared[oddest], limit):
             return
         nearest = np.sort(np.column_stack([nearest, distances[oddest]]))[:, :_ALIKE]
 
