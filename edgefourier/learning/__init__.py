@@ -2,8 +2,9 @@
 
 from edgefourier.learning.attributes import Attributes
 from edgefourier.learning.bins import Bins, Predicate, choose_bins
+from edgefourier.learning.fleet import merge_pools
 from edgefourier.learning.learner import Drift, Learner
-from edgefourier.learning.pool import Concept, Pool, merge_pools, walsh_terms
+from edgefourier.learning.pool import Concept, Pool, walsh_terms
 from edgefourier.learning.settings import Settings
 
 __all__ = [

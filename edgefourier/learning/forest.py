@@ -15,6 +15,7 @@ Votes = NDArray[np.uint8]
 
 _COUNTING_BYTES = 1 << 25  # for the counts by class and bin of all growing leaves
 _MIN_SLOTS = 8  # growing leaves for each tree; a very wide log gets fewer trees
+_TERM_PRICE = 0.0003  # the share of a tree's rows that a term must save from error
 _N_LOG_N = (np.arange(1 << 16) * np.log(np.arange(1 << 16).clip(1))).astype(np.float32)
 
 
@@ -23,6 +24,7 @@ class Forest:
 
     def __init__(self, attributes: Attributes, classes: int, settings: Settings) -> None:
         self._attributes = attributes
+        self._limits = settings.max_order, settings.max_terms
         slots = min(max(_COUNTING_BYTES // (2 * classes * attributes.cells), _MIN_SLOTS), settings.max_nodes)
         usable = np.unique(attributes.tests[:, 0])
         self.trees = max(min(len(usable), settings.max_trees, slots // _MIN_SLOTS), 1)
@@ -84,10 +86,10 @@ class Forest:
         """The voter whose detector declared the drift."""
         return int(self._c.alarm + self.trees * (self._c.alarm >= self.trees))
 
-    @property
-    def recent_errors(self) -> NDArray[np.float32]:
-        """Paces x voters, slowest pace first. It is a view, through which a place in the pool is reset."""
-        return self._arrays["recent"][1].view(np.float32)[: lib.KERNEL_PACES * self.voters].reshape(-1, self.voters)
+    def inherit(self, place: int, tree: int) -> None:
+        """Start a new spectrum in the pool with the recent error rates of the tree that it came from."""
+        for first in range(0, lib.KERNEL_PACES * self.voters, self.voters):
+            self._c.recent[first + 2 * self.trees + place] = self._c.recent[first + tree]
 
     def learn(
         self, predictions: NDArray[np.int32], votes: Votes, codes: Codes, labels: NDArray[np.int32]
@@ -106,10 +108,10 @@ class Forest:
         """Take these rows out of a tree's leaves, just before a restart."""
         lib.kernel_forget(self._c, tree, *_rows(codes, labels))
 
-    def export(self, tree: int, depth: int, price: float) -> Tree:
-        """A tree as a value, cut to `depth`, without leaves that save less than the share `price` of its rows."""
+    def export(self, tree: int) -> Tree:
+        """A tree as a value, pruned until its whole spectrum is within the limits on order and terms."""
         key = np.empty((self._c.classifiers[tree].nodes, 2), np.int32)
-        count = lib.kernel_export(self._c, pointer("int32_t", key), tree, depth, price)
+        count = lib.kernel_export(self._c, pointer("int32_t", key), tree, *self._limits, _TERM_PRICE)
         return Tree.from_key(key[:count].tolist())
 
 

@@ -77,7 +77,7 @@ static int32_t best_of(const kernel_forest *f, int32_t count) {
 
 int32_t kernel_best_tree(const kernel_forest *f) { return best_of(f, f->trees); }
 
-int32_t kernel_leader(const kernel_forest *f) {
+static int32_t leading_voter(const kernel_forest *f) {
     if (!f->follow) return voter_of(f, best_of(f, f->trees + f->spectra));
     int best = 0;
     for (int pace = 1; pace < KERNEL_PACES; pace++) best = f->leader_errors[pace] < f->leader_errors[best] ? pace : best;
@@ -136,15 +136,20 @@ static int count_error(kernel_forest *f, int32_t classifier, const uint8_t *vote
     return error;
 }
 
-/* A rise in the error of the best tree, or of the best classifier of all, is a drift. */
+/* A drift is a rise in the error of the best tree, of the best classifier, or of a quarter of the trees within a few
+ * hundred rows. Any other tree whose error rises regrows alone. */
 static int watch(kernel_forest *f, const uint8_t *votes, int32_t label) {
     int32_t count = f->trees + f->spectra;
     f->alarm = -1;
+    f->alarms += FLOOR - f->alarms / 512;
     for (int32_t i = 0; i < count; i++) {
-        int error = count_error(f, i, votes, label);
+        int error = count_error(f, i, votes, label), tree = i < f->trees;
         if (kernel_detect(&f->classifiers[i].detector, f->detector, f->drift_delta, error) <= 0) continue;
-        if (i == kernel_best_tree(f) || i == best_of(f, count))
+        f->alarms += (float)tree;
+        if (i == kernel_best_tree(f) || i == best_of(f, count) || (tree && 4 * f->alarms >= (float)f->trees))
             f->alarm = i;
+        else if (tree)
+            regrow(f, i);
     }
     return f->alarm >= 0;
 }
@@ -153,7 +158,7 @@ int64_t kernel_learn(kernel_forest *f, kernel_event *event, int32_t *predictions
                      const int32_t *labels, int64_t rows) {
     int64_t row = 0;
     for (*event = KERNEL_DONE; row < rows && *event == KERNEL_DONE; row++, votes += voters(f), codes += f->inputs) {
-        int32_t leader = kernel_leader(f);
+        int32_t leader = leading_voter(f);
         if (vote_and_train(f, votes, codes, labels[row]) && f->report_growth) *event = KERNEL_GREW;
         predictions[row] = votes[leader];
         if (labels[row] < 0) continue;
@@ -164,6 +169,7 @@ int64_t kernel_learn(kernel_forest *f, kernel_event *event, int32_t *predictions
 }
 
 void kernel_restart(kernel_forest *f, uint8_t *votes, const uint8_t *codes, const int32_t *labels, int64_t rows) {
+    f->alarms = 0;
     for (int32_t tree = 0; tree < f->trees; tree++) regrow(f, tree);
     for (int32_t i = 0; i < f->trees + f->pool_size; i++) f->classifiers[i] = (kernel_classifier){.nodes = 1};
     for (int64_t row = 0; row < rows; row++, votes += voters(f), codes += f->inputs) {

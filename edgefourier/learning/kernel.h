@@ -90,6 +90,7 @@ typedef struct {
 
     int32_t free_node, free_nodes, free_slots;
     int32_t alarm;       /* the classifier that declared the drift */
+    float alarms;        /* how many trees' errors have risen lately */
     int32_t leaders[KERNEL_PACES];
     float leader_errors[KERNEL_PACES];
 
@@ -122,12 +123,11 @@ void kernel_restart(kernel_forest *forest, uint8_t *votes, const uint8_t *codes,
 /* Take rows out of a tree's class counts. The tree must be restarted before it learns again. */
 void kernel_forget(kernel_forest *forest, int32_t tree, const uint8_t *codes, const int32_t *labels, int64_t rows);
 
-/* Write a tree's pre-order key as pairs, and return how many. Splits below `depth` are left out, and so are those that
- * save no more than the share `price` of the tree's rows from error for each leaf that they add. */
-int32_t kernel_export(kernel_forest *forest, int32_t *key, int32_t tree, int32_t depth, double price);
+/* Write a tree's pre-order key as pairs, and return how many. It is pruned to `depth`, and to the splits that save the
+ * share `price` > 0 of its rows from error for each term that they add. The price rises until `terms` >= 1 suffice. */
+int32_t kernel_export(kernel_forest *forest, int32_t *key, int32_t tree, int32_t depth, int32_t terms, double price);
 
-/* The tree with the fewest errors since the last change, and the voter that answers now. */
+/* The tree with the fewest errors since the last change. */
 int32_t kernel_best_tree(const kernel_forest *forest);
-int32_t kernel_leader(const kernel_forest *forest);
 
 #endif

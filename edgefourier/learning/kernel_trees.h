@@ -159,9 +159,9 @@ static int32_t choose_split(const kernel_forest *f, tally *t, int32_t node) {
         if (gain > best) best = gain, chosen = attribute;
     }
     if (root) return best > 1 ? chosen : -1;
-    if (best < log(f->predicates) + t->count - 1) return -1;
-    double bound = log(t->count) * sqrt(-log(f->split_delta) / (2 * t->rows));
-    return (best - second) / (float)t->rows > bound || bound < f->split_tie * log(t->count) ? chosen : -1;
+    if (best < 1.4 * log(f->predicates) + t->count - 1) return -1;
+    double range = log(t->count), bound = sqrt(-log(f->split_delta) / (2 * t->rows));
+    return best - second > bound * range * t->rows || bound < f->split_tie ? chosen : -1;
 }
 
 /* Each child starts with the class counts of the rows that would have reached it. */
@@ -253,28 +253,40 @@ static int64_t gather(kernel_forest *f, int32_t node) {
     return total;
 }
 
-/* Append a sub-tree's key at *end. Returns its worth: the rows that it gets right, less `price` for each leaf. */
-static double write_key(const kernel_forest *f, int32_t **end, int32_t node, uint8_t label, int depth, double price) {
+typedef struct {
+    int32_t *end;  /* of the key so far */
+    int32_t depth; /* at which splits are left out */
+    double price;  /* the rows that each term must save from error */
+    double terms;  /* at most so many are in the spectrum of the key so far */
+} pruning;
+
+/* Append a sub-tree's key, and return its worth: the rows that it gets right, less the price of its terms. A split
+ * adds at most (its children - 1) x `paths` terms, where `paths` is the product of the sizes of the splits above. */
+static double write_key(const kernel_forest *f, pruning *p, int32_t node, uint8_t label, double paths) {
     const kernel_node *here = &f->nodes[node];
-    int32_t *pair = *end;
-    *end += 2;
+    pruning before = *p;
     label = commonest(f, counts_of(f, node), label);
-    double as_leaf = (double)counts_of(f, node)[label] - price, as_split = 0;
-    if (here->child >= 0 && depth > 0) {
+    double as_leaf = (double)counts_of(f, node)[label];
+    if (here->child >= 0 && here->depth < p->depth) {
+        int32_t ways = ways_of(f, here->attribute);
+        *p->end++ = here->attribute;
+        *p->end++ = ways;
+        p->terms += (ways - 1) * paths;
+        double as_split = -p->price * (ways - 1) * paths;
         for (int32_t child = here->child; child >= 0; child = f->nodes[child].sibling)
-            as_split += write_key(f, end, child, label, depth - 1, price);
-        pair[0] = here->attribute;
-        pair[1] = ways_of(f, here->attribute);
+            as_split += write_key(f, p, child, label, ways * paths);
         if (as_split > as_leaf) return as_split;
+        *p = before;
     }
-    pair[0] = label;
-    pair[1] = 0;
-    *end = pair + 2;
+    *p->end++ = label;
+    *p->end++ = 0;
     return as_leaf;
 }
 
-int32_t kernel_export(kernel_forest *f, int32_t *key, int32_t tree, int32_t depth, double price) {
-    int32_t *end = key;
-    write_key(f, &end, tree, f->nodes[tree].label, depth, price * (double)gather(f, tree));
-    return (int32_t)((end - key) / 2);
+int32_t kernel_export(kernel_forest *f, int32_t *key, int32_t tree, int32_t depth, int32_t terms, double price) {
+    for (price *= (double)gather(f, tree);; price *= 1.25) {
+        pruning p = {key, depth, price, 1};
+        write_key(f, &p, tree, f->nodes[tree].label, 1);
+        if (p.terms <= terms) return (int32_t)((p.end - key) / 2);
+    }
 }

@@ -1,25 +1,25 @@
 """Algorithm EP (Sakthithasan, Pears, Bifet and Pfahringer 2015) and its relatives, a block of rows at a time."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.fourier import Spectrum, Transformer, Tree
+from edgefourier.fourier import Transformer, Tree
 from edgefourier.learning._kernel import lib
+from edgefourier.learning.aggregation import Segment, store
 from edgefourier.learning.attributes import Attributes, Codes
 from edgefourier.learning.bins import Bins
 from edgefourier.learning.forest import Forest, Votes
-from edgefourier.learning.pool import Concept, Pool, agreement, join_ranges, merge
+from edgefourier.learning.pool import Concept, Pool
 from edgefourier.learning.settings import DEFAULT_SETTINGS, Settings
 from edgefourier.learning.walsh import Classifier
 from edgefourier.learning.window import Window, change_point
 from edgefourier.logs.schema import MAX_CLASSES, UNLABELLED, Block
 
 _CHUNK_ROWS = 2048  # the pool votes this far ahead of the forest
-X = dict(price=0.0005, depth=5, tail=2, evict=0, insample=0)
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,11 @@ class Learner:
         """The size of the stored spectra, without the concept in force."""
         return Pool(tuple(self._concepts)).nbytes
 
+    @property
+    def forest_nodes(self) -> int:
+        """The size of all the trees together."""
+        return self._forest.nodes
+
     def learn(self, block: Block, on_drift: Callable[[Drift], object] | None = None) -> NDArray[np.int32]:
         """Predict each row and then, unless its label is negative, learn from it. Returns the predictions."""
         codes = self.attributes.encode(block.x)
@@ -65,7 +70,8 @@ class Learner:
             raise EdgefourierError(f"each row needs one label: a class number below {self.classes}, or -1 for none")
         labels = np.ascontiguousarray(block.y, np.int32)
         predictions = np.empty(len(codes), np.int32)
-        for chunk in _chunks(len(codes)):
+        for start in range(0, len(codes), _CHUNK_ROWS):
+            chunk = slice(start, start + _CHUNK_ROWS)
             self._learn_chunk(predictions[chunk], codes[chunk], labels[chunk], on_drift)
         return predictions
 
@@ -90,7 +96,8 @@ class Learner:
         concepts = list(self._concepts)
         if len(self._window):
             transformer = Transformer(self.classes, self.settings.transform, self.settings.max_order)
-            self._store(concepts, transformer, self._export(self._forest.best_tree), len(self._window), self._rows)
+            spectrum = transformer.won(0, self._forest.export(self._forest.best_tree))
+            store(concepts, spectrum, self._segment(len(self._window), self._rows), self.attributes, self.settings)
         return Pool(tuple(concepts))
 
     def _pool_votes(self, codes: Codes) -> Votes:
@@ -123,14 +130,11 @@ class Learner:
             if event == lib.KERNEL_GREW:
                 for tree in range(self._forest.trees):
                     if tree in self._transformer.followed:
-                        self._transformer.grew(tree, self._export(tree))
+                        self._transformer.grew(tree, self._forest.export(tree))
             elif event == lib.KERNEL_DRIFT:
                 drift = self._drift(votes, codes)
                 if on_drift:
                     on_drift(drift)
-
-    def _export(self, tree: int) -> Tree:
-        return self._forest.export(tree, X["depth"], X["price"])
 
     def _drift(self, votes_ahead: Votes, codes_ahead: Codes) -> Drift:
         """Close the segment before the change, and start the next from the rows after it."""
@@ -140,72 +144,25 @@ class Learner:
         changed_at, winner = int(numbers[before]), forest.best_tree
         votes, codes, labels = votes[before:], codes[before:], labels[before:]
         forest.forget(winner, codes, labels)
-        tree = self._export(winner)
+        tree = forest.export(winner)
         place = None
         if self.settings.method != "cbdt":
-            place = self._store(self._concepts, self._transformer, tree, before, changed_at)
+            spectrum = self._transformer.won(winner, tree)
+            place = store(self._concepts, spectrum, self._segment(before, changed_at), self.attributes, self.settings)
         if place is not None:
             classifier, voter = Classifier(self._concepts[place].spectrum, self.attributes), 2 * forest.trees + place
             self._classifiers[place : place + 1] = [classifier]
             votes[:, voter], votes_ahead[:, voter] = classifier.predict(codes), classifier.predict(codes_ahead)
-            forest.recent_errors[:, voter] = forest.recent_errors[:, winner]
+            forest.inherit(place, winner)
         forest.restart(len(self._concepts), votes, codes, labels)
         self._window.drop(before)
         self._segment_start, self._segment_labels = changed_at, len(labels)
         self.drifts += 1
         return Drift(changed_at, self._rows, tree)
 
-    def _store(
-        self, concepts: list[Concept], transformer: Transformer, tree: Tree, before: int, stop: int
-    ) -> int | None:
-        """Steps 10 to 14, on the first rows of the window. Returns the place in `concepts` with a new spectrum."""
-        forest, settings = self._forest, self.settings
-        votes, codes, labels, _ = (column[:before] for column in self._window.rows())
-        rows, ranges = self._segment_labels - len(self._window) + before, ((self._segment_start, stop),)
-        answers = votes[:, 2 * forest.trees :][:, : len(concepts)].T
-        late = slice(-(before // X["tail"]) or None, None)
-        accuracy = float(np.mean(votes[late, forest.best_tree] == labels[late]))
-        accuracies = (answers[:, late] == labels[late]).mean(axis=1)
-
-        def credit(place: int) -> None:
-            known = concepts[place]
-            concepts[place] = replace(known, rows=known.rows + rows, ranges=join_ranges(known.ranges, ranges))
-
-        if concepts and accuracy - accuracies.max() <= settings.accuracy_tie and not X["insample"]:
-            credit(int(accuracies.argmax()))
-            return None
-        spectrum = transformer.won(forest.best_tree, tree).threshold(settings.energy).strongest(settings.max_terms)
-        own = Classifier(spectrum, self.attributes).predict(codes)
-        if X["insample"]:
-            accuracy = float(np.mean(own == labels))
-            accuracies = (answers == labels).mean(axis=1)
-            if concepts and accuracy - accuracies.max() <= settings.accuracy_tie:
-                credit(int(accuracies.argmax()))
-                return None
-        new = Concept(spectrum, rows, ranges, accuracy, max(accuracy, 1 / self.classes) * rows)
-        for place, concept in enumerate(concepts):
-            if _same(concept.spectrum, spectrum):
-                credit(place)
-                return None
-        if concepts and settings.method != "fct":
-            if settings.method == "ep":
-                likeness = [agreement(own, other) for other in answers]
-            else:
-                likeness = [1 - abs(concept.accuracy - accuracy) for concept in concepts]
-            place = int(np.argmax(likeness))
-            if likeness[place] >= settings.alpha or (X["evict"] == 1 and len(concepts) == settings.pool_size):
-                concepts[place] = merge(concepts[place], new, settings.max_terms)
-                return place
-        place = len(concepts)
-        if place == settings.pool_size:
-            place = int(np.argmin([concept.rows for concept in concepts]))
-        concepts[place : place + 1] = [new]
-        return place
-
-
-def _same(a: Spectrum, b: Spectrum) -> bool:
-    return len(a) == len(b) and not len(a - b)
-
-
-def _chunks(rows: int) -> Iterator[slice]:
-    return (slice(start, start + _CHUNK_ROWS) for start in range(0, rows, _CHUNK_ROWS))
+    def _segment(self, count: int, stop: int) -> Segment:
+        """The segment that ends at row `stop`, after the first `count` rows of the window."""
+        votes, codes, labels, _ = self._window.rows()
+        answers = votes[:count, 2 * self._forest.trees :][:, : len(self._concepts)].T
+        rows = self._segment_labels - len(self._window) + count
+        return Segment(self._segment_start, stop, rows, codes[:count], labels[:count], answers)

@@ -1,6 +1,5 @@
 """Concepts, the pool that holds them, and how two of them are compared and merged."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,16 +8,13 @@ from numpy.typing import NDArray
 from edgefourier.fourier import Spectrum
 from edgefourier.learning.attributes import Attributes
 from edgefourier.learning.bins import Bins, Predicate
-from edgefourier.learning.settings import DEFAULT_SETTINGS, Settings
-from edgefourier.learning.walsh import Classifier, sign_products
-from edgefourier.logs.schema import Block
+from edgefourier.learning.walsh import sign_products
 
 MAX_RANGES = 256
 
 Ranges = tuple[tuple[int, int], ...]
 
 _FEW_ROWS = 10  # a class that gets this many answers counts half as much towards agreement as a common one
-_SAMPLE_ROWS = 4096  # on which pools are compared
 
 
 @dataclass(frozen=True)
@@ -69,6 +65,7 @@ def agreement(a: NDArray[np.uint8], b: NDArray[np.uint8]) -> float:
 
 
 def join_ranges(*many: Ranges) -> Ranges:
+    """The longest of these ranges, in order, with neighbours made one."""
     joined: list[tuple[int, int]] = []
     for start, stop in sorted(each for ranges in many for each in ranges):
         joined.append((joined.pop()[0] if joined and joined[-1][1] == start else start, stop))
@@ -82,24 +79,3 @@ def merge(a: Concept, b: Concept, max_terms: int) -> Concept:
     spectrum = (a.spectrum * (1 - share) + b.spectrum * share).strongest(max_terms)
     accuracy = a.accuracy * (1 - share) + b.accuracy * share
     return Concept(spectrum, a.rows + b.rows, join_ranges(a.ranges, b.ranges), accuracy, weight)
-
-
-def merge_pools(pools: Iterable[Pool], bins: Bins, block: Block, settings: Settings = DEFAULT_SETTINGS) -> Pool:
-    """Merge the pools of logs that share `bins`, by how their concepts agree on the rows of `block`."""
-    attributes = Attributes(bins)
-    codes = attributes.encode(block.x[:: len(block) // _SAMPLE_ROWS + 1])
-    kept: list[Concept] = []
-    answers: list[NDArray[np.uint8]] = []
-    for pool in pools:
-        for c in pool.concepts:
-            c = Concept(c.spectrum, c.rows, (), c.accuracy, c.weight)
-            kept.append(c)
-            answers.append(Classifier(c.spectrum, attributes).predict(codes))
-        while len(kept) > 1:
-            best, i, j = max((agreement(answers[i], answers[j]), i, j) for j in range(len(kept)) for i in range(j))
-            if best < settings.alpha and len(kept) <= settings.pool_size:
-                break
-            kept[i] = merge(kept[i], kept.pop(j), settings.max_terms)
-            del answers[j]
-            answers[i] = Classifier(kept[i].spectrum, attributes).predict(codes)
-    return Pool(tuple(kept))

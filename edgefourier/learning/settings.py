@@ -37,9 +37,9 @@ class Settings:
     energy: float = 0.95
     """The share of a tree's spectral energy to keep."""
     max_order: int = 5
-    max_terms: int = 256
+    max_terms: int = 128
     """The most terms in one concept."""
-    alpha: float = 0.85
+    alpha: float = 0.75
     """The agreement at which two spectra are merged."""
     accuracy_tie: float = 0.01
     """How much more accurate than the pool a tree must be for its spectrum to be kept."""
@@ -53,7 +53,7 @@ class Settings:
     grace: int = 32
     """The least number of rows between a leaf's tries to split."""
     split_delta: float = 0.00175
-    split_tie: float = 0.2
+    split_tie: float = 0.25
     seed: int = 0
     """Deals the inputs out to the trees' roots."""
 
