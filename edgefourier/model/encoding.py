@@ -11,7 +11,7 @@ from edgefourier.logs.schema import MAX_INPUTS
 from edgefourier.model.adaptation import OFF, Adaptation
 from edgefourier.model.envelope import opening, seal, unseal
 from edgefourier.model.names import decode_names, encode_names
-from edgefourier.model.packed import MAX_SECTION_BYTES, Model
+from edgefourier.model.packed import MAX_SECTION_BYTES, Model, class_columns
 from edgefourier.model.refusal import Refusal
 from edgefourier.model.terms import MAX_TERMS, Factor, Kind, Product, Term
 
@@ -22,6 +22,9 @@ _BIN = struct.Struct(">BH")
 _HEADER = struct.Struct(f">IHHHBBBB{len(fields(Adaptation))}B")
 _FACTOR = struct.Struct(">HIbbB")
 _PRODUCT = struct.Struct(">HH")
+
+FIXED_BYTES = len(seal(opening(_MAGIC))) + len(_SECTIONS) * _BIN.size + _HEADER.size
+"""The header, the framing and the checksum."""
 
 
 def encode(model: Model) -> bytes:
@@ -36,7 +39,7 @@ def identity(model: Model) -> int:
 def section_bytes(model: Model) -> dict[str, int]:
     """Where the file's bytes go. The framing and the checksum count as header."""
     _, terms, weights, names = map(len, _sections(model))
-    return {"header": len(seal(_framed([b""] * 4))) + _HEADER.size, "terms": terms, "weights": weights, "names": names}
+    return {"header": FIXED_BYTES, "terms": terms, "weights": weights, "names": names}
 
 
 def decode(data: bytes) -> Model:
@@ -44,7 +47,7 @@ def decode(data: bytes) -> Model:
     _require(len(header) == _HEADER.size, "its header has the wrong length")
     fingerprint, inputs, count, corrected, classes, concepts, start, gated, *settings = _HEADER.unpack(header)
     adaptation = Adaptation(*settings)
-    columns = (1 if classes == 2 else classes) + gated
+    columns = class_columns(classes) + gated
     _require(1 <= inputs <= MAX_INPUTS and classes >= 2, "it has too few or too many inputs or classes")
     _require(1 <= count <= MAX_TERMS and corrected <= count, "it has too few or too many terms")
     _require(gated <= 1 and columns <= 255 and start < concepts, "its gates or its first concept are out of range")

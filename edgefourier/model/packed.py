@@ -53,16 +53,29 @@ class Model:
 
     @property
     def saved_words(self) -> int:
-        return 5 + self.concepts + 3 * len(self.schema.classes) + int(self.weights.shape[1]) * self.corrected
+        return _saved_words(len(self.schema.classes), self.concepts, self.corrected)
 
     @property
     def ram_bytes(self) -> int:
         """What `edgef_load` needs, beside the handle."""
-        return 2 * (self.saved_words + len(self.schema.classes) + (len(self.terms) + 2) // 2)
+        return ram_bytes(len(self.schema.classes), self.concepts, 1 + len(self.terms), self.corrected)
 
     def stripped(self) -> "Model":
         """The same model with no names but its classes'. It keeps its identity, so saved states fit both."""
         return replace(self, schema=Schema((Input(""),) * len(self.schema.inputs), "", self.schema.classes))
+
+
+def class_columns(classes: int) -> int:
+    return 1 if classes == 2 else classes
+
+
+def ram_bytes(classes: int, concepts: int, terms: int, corrected: int) -> int:
+    """`terms` counts the constant."""
+    return 2 * (_saved_words(classes, concepts, corrected) + classes + (terms + 1) // 2)
+
+
+def _saved_words(classes: int, concepts: int, corrected: int) -> int:
+    return 5 + concepts + 3 * classes + class_columns(classes) * corrected
 
 
 def fingerprint(schema: Schema) -> int:
