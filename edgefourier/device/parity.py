@@ -1,7 +1,7 @@
 """Replaying a log on an emulated chip beside the host, and measuring what it costs there."""
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +13,7 @@ from edgefourier.device.chips import BY_NAME, FIRMWARE, RUNTIME, Chip
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.schema import Block, Log
 from edgefourier.model import Model, encode
+from edgefourier.progress import Progress, silent
 from edgefourier.runtime import Answers, Runtime, check
 
 _MEASURED = ["edgef_load", "edgef_predict", "edgef_observe", "edgef_feedback"]
@@ -52,18 +53,18 @@ class ChipReport:
     feedback_instructions_worst: int | None
 
 
-def verify_on_chip(model: Model, log: Log, chip: str, progress: Callable[[int], object] | None = None) -> ChipReport:
+def verify_on_chip(model: Model, log: Log, chip: str, progress: Progress = silent) -> ChipReport:
     """Predict, observe and, where it has a label, feed back each row, both on the host and on one of `CHIPS`.
 
     The log must be open under the model's schema. It goes into flash piece by piece, and the chip carries its state
-    from one to the next by saving and restoring it. `progress` is told the number of rows in each finished piece.
+    from one to the next by saving and restoring it.
     """
     if chip not in BY_NAME:
         raise EdgefourierError(f"there is no chip {chip!r}; choose from {', '.join(BY_NAME)}")
     return compare(model, log, BY_NAME[chip], progress)
 
 
-def compare(model: Model, log: Log, chip: Chip, progress: Callable[[int], object] | None = None) -> ChipReport:
+def compare(model: Model, log: Log, chip: Chip, progress: Progress = silent) -> ChipReport:
     """`verify_on_chip` for any chip."""
     chip.require_tools()
     data = encode(model.stripped())
@@ -83,8 +84,7 @@ def compare(model: Model, log: Log, chip: Chip, progress: Callable[[int], object
             rows += len(block)
             if difference:
                 break
-            if progress:
-                progress(len(block))
+            progress(f"replaying on the {chip.name}", rows, 0)
     if not rows:
         raise EdgefourierError(f"{log.name} has no rows to replay")
     predict, observe, feedback = costs
