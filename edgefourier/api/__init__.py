@@ -1,0 +1,10 @@
+"""The steps and objects that `edgefourier` offers, over the layers below. The commands call these and no others."""
+
+from edgefourier.api.device import Device, predict
+from edgefourier.api.evaluating import evaluate
+from edgefourier.api.firmware import export, verify
+from edgefourier.api.learning import learn
+from edgefourier.api.model import Model, load
+from edgefourier.api.packing import merge, pack
+
+__all__ = ["Device", "Model", "evaluate", "export", "learn", "load", "merge", "pack", "predict", "verify"]

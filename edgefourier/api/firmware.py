@@ -1,0 +1,64 @@
+"""`export` and `verify`: a model on its way to a chip."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+from edgefourier import device
+from edgefourier.api.model import Model, as_model, named_schema
+from edgefourier.api.reading import ReadKeywords, Rows, counted, open_rows
+from edgefourier.errors import EdgefourierError
+from edgefourier.files import PathLike
+from edgefourier.progress import Progress, silent
+
+
+@dataclass(frozen=True)
+class Verification:
+    rows: int
+    first_differing_row: int | None
+    """Counted from 1. None if every answer and every state agreed."""
+    difference: str | None
+    """What differed there, in words."""
+    chip: "device.ChipReport | None"
+    """The sizes and costs measured on the emulated chip, if one was named."""
+
+
+def export(
+    model: Model | PathLike,
+    folder: PathLike,
+    *,
+    target: device.Target = "c",
+    name: str = "model",
+    keep_names: bool = False,
+) -> list[Path]:
+    """Write the runtime and the model as sources for one kind of firmware project. Returns the files."""
+    return device.export(as_model(model)._contents, Path(folder), target, name, keep_names)
+
+
+def verify(
+    model: Model | PathLike,
+    log: Rows,
+    y: Any = None,
+    *,
+    chip: str | None = None,
+    progress: Progress = silent,
+    **read: Unpack[ReadKeywords],
+) -> Verification:
+    """Replay a log on the C runtime and on its Python twin, or on an emulated chip, and compare them bit for bit."""
+    from edgefourier.runtime.parity import compare
+
+    model = as_model(model)
+    rows = open_rows(named_schema(model), log, y, read)
+    if not any(map(len, rows.blocks())):
+        raise EdgefourierError(f"{rows.name} has no rows of data, so there is nothing to compare")
+    if chip is None:
+        parity = compare(bytes(model), counted(rows, "comparing", progress))
+        return Verification(parity.rows, parity.first_difference, parity.detail or None, None)
+    done = 0
+
+    def advance(more: int) -> None:
+        nonlocal done
+        progress(f"replaying on {chip}", done := done + more, 0)
+
+    report = device.verify_on_chip(model._contents, rows, chip, advance)
+    return Verification(report.rows, report.first_differing_row, report.difference, report)

@@ -1,0 +1,90 @@
+"""A packed model as users hold it."""
+
+from functools import cached_property
+from pathlib import Path
+
+from edgefourier.api.labels import Label, as_values
+from edgefourier.api.summary import Summary, summarise
+from edgefourier.errors import EdgefourierError
+from edgefourier.files import PathLike, atomically
+from edgefourier.logs.schema import Schema
+from edgefourier.model import decode
+from edgefourier.packing import Forecast
+
+_LARGER_THAN_ANY = 1 << 20
+
+
+class Model:
+    """The bytes of a model file, validated. It never changes: a `Device` runs it and adapts."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = bytes(memoryview(data))
+        self._contents = decode(self._data)
+        self._forecast: Forecast | None = None
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        """In the order of their numbers on the device."""
+        return as_values(self._contents.schema.classes)
+
+    @property
+    def forecast(self) -> Forecast | None:
+        """What `pack` expects on unseen rows. The file does not hold it, and a very short log gives none."""
+        return self._forecast
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self._contents)
+
+    def save(self, path: PathLike) -> None:
+        """Write the file, whole or not at all."""
+        with atomically(path) as draft:
+            draft.write_bytes(self._data)
+
+    def __bytes__(self) -> bytes:
+        return self._data
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[bytes], dict[str, Forecast | None]]:
+        return Model, (self._data,), {"_forecast": self._forecast}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self._data == other._data
+
+    def __hash__(self) -> int:
+        return hash(self._data)
+
+    def __repr__(self) -> str:
+        summary = self.summary
+        return (
+            f"<Model of {summary.label!r}: {summary.concepts} concepts, {summary.terms} terms, {summary.bytes} bytes>"
+        )
+
+
+def load(path: PathLike) -> Model:
+    """Read a model file. One that is damaged, or is no model, is refused."""
+    data = read_small(path)
+    try:
+        return Model(data)
+    except EdgefourierError as error:
+        raise EdgefourierError(f"{path}: {error}") from None
+
+
+def as_model(model: Model | PathLike) -> Model:
+    return model if isinstance(model, Model) else load(model)
+
+
+def read_small(path: PathLike) -> bytes:
+    """A model or a state, but only the start of a log that was named by mistake."""
+    with Path(path).open("rb") as file:
+        return file.read(_LARGER_THAN_ANY)
+
+
+def named_schema(model: Model) -> Schema:
+    """The schema to read rows by. Without the names, every input would be read as missing."""
+    contents = model._contents
+    if not all(contents.schema.inputs[used].name for used in contents.used_inputs):
+        raise EdgefourierError(
+            "the model was stripped of its inputs' names for a device, so no log can be matched to it; "
+            "use the file that pack wrote"
+        )
+    return contents.schema

@@ -1,0 +1,106 @@
+"""`pack` and `merge`: the two ways to a new model."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, Literal, Unpack
+
+from edgefourier.api.model import Model, as_model, read_small
+from edgefourier.api.reading import ReadKeywords, Rows, as_source, is_path, read_options
+from edgefourier.errors import EdgefourierError
+from edgefourier.evaluation.schedule import Schedule
+from edgefourier.files import PathLike
+from edgefourier.learning import Settings
+from edgefourier.logs import Source, find_logs
+from edgefourier.model import encode
+from edgefourier.packing import Options, Verdict, merge_states, open_executor, pack_sources
+from edgefourier.progress import Progress, silent
+
+Method = Literal["ep", "ep-accuracy", "fct", "cbdt"]
+Detector = Literal["seqdrift2", "adwin"]
+
+
+def pack(
+    log: Rows,
+    y: Any = None,
+    *,
+    max_bytes: int = 4096,
+    max_ram: int = 4096,
+    label_every: int = 10,
+    burst: int = 1,
+    delay: int = 0,
+    mistakes_only: bool = False,
+    balance: bool = False,
+    like: Model | PathLike | None = None,
+    refine: bool = True,
+    method: Method = "ep",
+    detector: Detector = "seqdrift2",
+    seed: int = 0,
+    jobs: int = 1,
+    scheduler: str | Executor | None = None,
+    skip_unreadable: bool = False,
+    progress: Progress = silent,
+    **read: Unpack[ReadKeywords],
+) -> Model:
+    """Learn the concepts in a log, and pack them for a device that expects one label in `label_every`.
+
+    `log` may also be a folder, or a list of paths or data frames, each of which is a stream of its own. Each keyword
+    is the command line's flag of that name, and `scheduler` may also be an executor.
+    """
+    schedule, settings = (
+        Schedule(label_every, burst, delay, mistakes_only),
+        Settings(method=method, detector=detector, seed=seed),
+    )
+    options = Options(max_bytes, max_ram, schedule, refine, balance, settings)
+    sources, reading = _sources(log, y), read_options(read)
+    old = None if like is None else as_model(like)._contents
+    engine = (
+        open_executor(jobs, scheduler) if scheduler is None or isinstance(scheduler, str) else nullcontext(scheduler)
+    )
+    with engine as executor:
+        packed = pack_sources(
+            sources,
+            reading,
+            options,
+            like=old,
+            executor=executor,
+            skip_unreadable=skip_unreadable,
+            progress=progress,
+        )
+    model = Model(encode(packed.model))
+    model._forecast = packed.forecast
+    return model
+
+
+@dataclass(frozen=True)
+class Merger:
+    model: Model
+    verdicts: tuple[Verdict, ...]
+    """What became of each state."""
+
+
+def merge(
+    model: Model | PathLike, states: Sequence[bytes | PathLike], *, max_bytes: int = 4096, max_ram: int = 4096
+) -> Merger:
+    """A model with, as new concepts, what devices learnt in the field. Each state is a file or its bytes."""
+    if is_path(states) or isinstance(states, bytes):
+        raise EdgefourierError("states takes a list, even of one state")
+    named = dict(
+        (f"state {number}", state) if isinstance(state, bytes) else (str(state), read_small(state))
+        for number, state in enumerate(states)
+    )
+    merged = merge_states(as_model(model)._contents, named, max_bytes, max_ram)
+    return Merger(Model(encode(merged.model)), merged.verdicts)
+
+
+def _sources(log: Rows, y: Any) -> Sequence[Source]:
+    many = isinstance(log, list | tuple) and all(is_path(part) or getattr(part, "ndim", 0) == 2 for part in log)
+    if not (many and log):
+        log, y = [log], [y]
+    elif y is None:
+        y = [None] * len(log)
+    elif len(y) != len(log):
+        raise EdgefourierError(f"{len(log)} logs need a list of as many y, or their labels as a column")
+    sources = list(map(as_source, log, y))
+    return find_logs(log) if all(map(is_path, log)) else sources

@@ -1,0 +1,74 @@
+"""Whatever a user gives as a log, and the keywords that say how to read it."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypedDict
+
+from edgefourier.errors import EdgefourierError
+from edgefourier.logs import ReadOptions, Source, Table, open_log
+from edgefourier.logs.schema import Block, Log, Schema
+from edgefourier.progress import Progress
+
+Rows = Any
+"""A path, a two-dimensional array, a data frame or a sequence of dicts."""
+
+
+class ReadKeywords(TypedDict, total=False):
+    """The fields of `ReadOptions`. Where several columns can be named, so can one."""
+
+    label: str | None
+    ignore: str | Sequence[str]
+    numeric: str | Sequence[str]
+    categorical: str | Sequence[str]
+    separator: str | None
+    decimal: str | None
+    encoding: str
+    header: bool | None
+    skip_lines: str
+
+
+def read_options(keywords: ReadKeywords) -> ReadOptions:
+    fields: dict[str, Any] = dict(keywords)
+    if unknown := sorted(fields.keys() - ReadKeywords.__optional_keys__):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    for name in "ignore", "numeric", "categorical":
+        columns = fields.get(name, ())
+        fields[name] = (columns,) if isinstance(columns, str) else tuple(map(str, columns))
+    return ReadOptions(**fields)
+
+
+def is_path(log: object) -> bool:
+    return isinstance(log, str | os.PathLike)
+
+
+def as_source(log: Rows, y: Any) -> Source:
+    if not is_path(log):
+        return Table(log, y)
+    if y is not None:
+        raise EdgefourierError("a file holds its own labels, so y cannot be given; name their column with label=")
+    path: Source = log
+    return path
+
+
+def open_rows(schema: Schema, log: Rows, y: Any, keywords: ReadKeywords) -> Log:
+    return open_log(as_source(log, y), schema, read_options(keywords))
+
+
+def one_row(row: Any) -> Any:
+    """A dict, a series or a sequence of values as a table. A table stays as it is."""
+    if isinstance(row, Mapping):
+        return [row]
+    if getattr(row, "ndim", 1) == 2:
+        return row
+    if hasattr(row, "to_dict") and list(row.keys()) != list(range(len(row))):
+        return [row.to_dict()]
+    return [list(row)]
+
+
+def counted(log: Log, stage: str, progress: Progress) -> Iterator[Block]:
+    """The log's blocks, telling `progress` of each."""
+    rows = 0
+    for block in log.blocks():
+        yield block
+        rows += len(block)
+        progress(stage, rows, 0)

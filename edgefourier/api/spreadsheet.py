@@ -1,0 +1,38 @@
+"""Predictions as CSV that is safe to open in a spreadsheet."""
+
+import re
+from collections.abc import Iterator
+from typing import Unpack
+
+from edgefourier.api.device import FULL_CONFIDENCE
+from edgefourier.api.model import Model, as_model, named_schema
+from edgefourier.api.reading import ReadKeywords, counted, open_rows
+from edgefourier.files import PathLike
+from edgefourier.progress import Progress, silent
+from edgefourier.runtime import Runtime
+
+_FORMULA = re.compile(r"\s*[-+=@]")
+_NUMBER_OR_SIGNS = re.compile(r"[-+](?:[0-9.,]+(?:[eE][-+]?[0-9]+)?%?|[-+]*)")
+# Semicolons and tabs too, at which spreadsheets in some countries split a line.
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+
+
+def predictions_as_csv(
+    model: Model | PathLike, log: PathLike, *, progress: Progress = silent, **read: Unpack[ReadKeywords]
+) -> Iterator[str]:
+    """What `predict` gives, as runs of lines and in bounded memory."""
+    model = as_model(model)
+    schema, runtime = named_schema(model), Runtime(bytes(model))
+    labels = [cell(text) for text in schema.classes]
+    confidences = [f"{level / FULL_CONFIDENCE:.3f}" for level in range(FULL_CONFIDENCE + 1)]
+    yield "prediction,confidence,concept\n"
+    for block in counted(open_rows(schema, log, None, read), "predicting", progress):
+        rows = runtime.replay(block.x, block.y).table.tolist()
+        yield "".join(f"{labels[label]},{confidences[level]},{concept}\n" for label, level, concept in rows)
+
+
+def cell(text: str) -> str:
+    """The text as written, after an apostrophe if a spreadsheet would run it as a formula."""
+    if _FORMULA.match(text) and not _NUMBER_OR_SIGNS.fullmatch(text):
+        text = f"'{text}"
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text

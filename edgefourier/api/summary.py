@@ -1,0 +1,94 @@
+"""What a model holds, in words and counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefourier.api.labels import Label, as_values
+from edgefourier.model import Factor, Model, describe_terms, section_bytes
+from edgefourier.model.packed import HANDLE_BYTES
+from edgefourier.model.terms import ONE, multiply
+
+_STRONGEST = 8
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What one term does within one concept."""
+
+    term: str
+    favours: Label
+    """The class that gains most where the term holds, or as its input rises. A product holds where its parts agree."""
+    bits: float
+    """How far the term can move that class's log odds, base 2, against the mean of the other classes."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    bytes: int
+    ram_bytes: int
+    """What `edgef_load` needs, beside the handle."""
+    concepts: int
+    terms: int
+    label: str
+    classes: tuple[Label, ...]
+    inputs: tuple[str, ...]
+    """In the order of a row. A name that the model does not hold is empty."""
+    used_inputs: tuple[int, ...]
+    categories: dict[str, tuple[str, ...]]
+    """Of each categorical input that has a name, in the order of their numbers."""
+    first_concept: int
+    flash: dict[str, int]
+    ram: dict[str, int]
+    strongest: tuple[tuple[Effect, ...], ...]
+    """For each concept, strongest first."""
+
+
+def summarise(model: Model) -> Summary:
+    flash, classes, schema = section_bytes(model), as_values(model.schema.classes), model.schema
+    correction, saved = 2 * int(model.weights.shape[1]) * model.corrected, 2 * model.saved_words
+    ram = {"correction": correction, "switching": saved - correction, "scratch": model.ram_bytes - saved}
+    return Summary(
+        bytes=sum(flash.values()),
+        ram_bytes=model.ram_bytes,
+        concepts=model.concepts,
+        terms=1 + len(model.terms),
+        label=schema.label,
+        classes=classes,
+        inputs=tuple(column.name for column in schema.inputs),
+        used_inputs=tuple(model.used_inputs),
+        categories={column.name: column.categories for column in schema.inputs if column.categories},
+        first_concept=model.start,
+        flash=flash,
+        ram=ram | {"handle": HANDLE_BYTES},
+        strongest=_strongest(model, classes),
+    )
+
+
+def _strongest(model: Model, classes: tuple[Label, ...]) -> tuple[tuple[Effect, ...], ...]:
+    weights = model.weights.astype(np.float64)
+    if len(classes) == 2:
+        weights = np.concatenate([np.zeros_like(weights), weights], axis=1)
+    lead = (weights.max(axis=1) - weights.mean(axis=1)) * len(classes) / (len(classes) - 1)
+    swings, words = lead * _ranges(model) * model.bits_per_weight, describe_terms(model)
+    return tuple(
+        tuple(
+            Effect(words[term], classes[favoured[term]], round(float(bits[term]), 2))
+            for term in np.argsort(-bits, kind="stable")[:_STRONGEST]
+            if bits[term]
+        )
+        for bits, favoured in zip(swings, weights.argmax(axis=1), strict=True)
+    )
+
+
+def _ranges(model: Model) -> NDArray[np.float64]:
+    """How far each term's value can move, where a test that goes from -1 to 1 has 2."""
+    ends = np.full((1 + len(model.terms), 2), ONE, np.int8)
+    for number, term in enumerate(model.terms, 1):
+        if isinstance(term, Factor):
+            ends[number] = term.low, term.high
+        else:
+            corners = multiply(ends[term.left, :, None], ends[term.right])
+            ends[number] = corners.min(), corners.max()
+    return np.diff(ends / ONE)[:, 0]

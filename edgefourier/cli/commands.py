@@ -1,0 +1,88 @@
+"""One function a command. Each takes its flags as keywords, and prints only once the work has succeeded."""
+
+import json
+import sys
+from dataclasses import asdict
+from functools import partial
+from tempfile import TemporaryFile
+from typing import Any
+
+from edgefourier import api
+from edgefourier.api.spreadsheet import predictions_as_csv
+from edgefourier.cli import views
+from edgefourier.cli.terminal import progress_bar, show, write
+from edgefourier.demo import run_demo
+from edgefourier.demo import save_log as save_demo_log
+from edgefourier.files import check_output
+from edgefourier.logs import find_logs
+from edgefourier.text import printable
+
+DIFFERENT = 1
+
+
+def demo(save_log: str | None = None) -> None:
+    if save_log is not None:
+        show([f"Wrote {save_log}: {save_demo_log(save_log):,} rows."])
+        return
+    with progress_bar() as progress:
+        result = run_demo(progress)
+    show(views.demo(result))
+
+
+def pack(logs: list[str], output: str, **flags: Any) -> None:
+    check_output(output, [*find_logs(logs), *filter(None, [flags.get("like")])])
+    with progress_bar() as progress:
+        model = api.pack(logs, progress=progress, **flags)
+    model.save(output)
+    show(views.packed(output, model, {**(api.pack.__kwdefaults__ or {}), **flags}))
+
+
+def predict(**flags: Any) -> None:
+    # The table waits on disk, so that a faulty row far down the log does not leave half of it as a result.
+    with TemporaryFile() as table:
+        with progress_bar() as progress:
+            table.writelines(lines.encode() for lines in predictions_as_csv(progress=progress, **flags))
+        table.seek(0)
+        for lines in iter(partial(table.readlines, 1 << 16), []):
+            text = b"".join(lines)
+            write("\n".join(map(printable, text.decode().split("\n"))).encode() if sys.stdout.isatty() else text)
+
+
+def evaluate(as_json: bool = False, **flags: Any) -> None:
+    with progress_bar() as progress:
+        result = api.evaluate(progress=progress, **flags)
+    show(_json(views.evaluation_fields(result)) if as_json else views.evaluation(result, flags.get("report")))
+
+
+def inspect(model: str, as_json: bool = False) -> None:
+    summary = api.load(model).summary
+    show(_json(views.summary_fields(summary)) if as_json else views.summary(summary))
+
+
+def verify(as_json: bool = False, **flags: Any) -> int:
+    with progress_bar() as progress:
+        result = api.verify(progress=progress, **flags)
+    fields = asdict(result)
+    show(_json(fields.pop("chip") or fields) if as_json else views.verification(result))
+    return 0 if result.first_differing_row is None else DIFFERENT
+
+
+def export(**flags: Any) -> None:
+    show(map(str, api.export(**flags)))
+
+
+def merge(model: str, states: list[str], output: str, **budgets: int) -> None:
+    check_output(output, [model, *states])
+    result = api.merge(model, states, **budgets)
+    result.model.save(output)
+    show(views.merger(output, result))
+
+
+def learn(as_json: bool = False, **flags: Any) -> None:
+    with progress_bar() as progress:
+        result = api.learn(progress=progress, **flags)
+    show(_json(asdict(result)) if as_json else views.learning(result))
+
+
+def _json(fields: dict[str, Any]) -> list[str]:
+    return json.dumps(fields, indent=2).split("\n")

@@ -1,0 +1,133 @@
+"""The commands and their flags.
+
+A flag's destination is the Python API's keyword. A flag that is not given is not passed on, so the API's default holds.
+"""
+
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
+from typing import Any, NoReturn
+
+from edgefourier import __version__
+from edgefourier.cli.terminal import complain
+from edgefourier.device import CHIPS, TARGETS
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(argument_default=SUPPRESS, allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        complain("error", f"{message}; see {self.prog} --help")
+        self.exit(2)
+
+
+def build_parser() -> ArgumentParser:
+    parser = _Parser(
+        prog="edgefourier",
+        description="A classifier for microcontrollers whose world changes and changes back.",
+        epilog="Start with: edgefourier demo",
+    )
+    parser.add_argument("--version", action="version", version=f"edgefourier {__version__}")
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
+    for name, (summary, declarations) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        for declare in declarations:
+            declare(command)
+    return parser
+
+
+def _model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file that pack wrote")
+
+
+def _log(parser: ArgumentParser) -> None:
+    parser.add_argument("log", metavar="LOG", help="a CSV, TSV, ARFF or Parquet file, in time order")
+
+
+def _json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", dest="as_json", help="print the result as JSON")
+
+
+def _reading(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the log").add_argument
+    add("--label", metavar="COL", help="the column to predict (default: the model's, or else the last)")
+    add("--ignore", metavar="COL", action="append", help="leave a column out; repeats")
+    add("--numeric", metavar="COL", action="append", help="read as numbers, and other text as missing; repeats")
+    add("--categorical", metavar="COL", action="append", help="read as categories; repeats")
+    add("--separator", metavar="CHAR", help="one character, or tab (default: whichever fits)")
+    add("--decimal", metavar="MARK", help="the decimal mark, a point or a comma")
+    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--skip-lines", metavar="LINES", help="lines that are not data, such as 2,7-9")
+
+
+def _schedule(parser: ArgumentParser, label_every: int) -> None:
+    add = parser.add_argument_group("the labels that the device gets").add_argument
+    add("--label-every", metavar="N", type=int, help=f"one label in N rows; 0 for none (default: {label_every})")
+    add("--burst", metavar="N", type=int, help="they come N in a row, at the same mean rate (default: 1)")
+    add("--delay", metavar="N", type=int, help="they come N rows late (default: 0)")
+    add("--mistakes-only", action="store_true", help="they come only if the answer was wrong")
+
+
+def _budgets(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", metavar="FILE", required=True, help="the model to write")
+    add("--max-bytes", metavar="N", type=int, help="the most that the whole file may take (default: 4096)")
+    add("--max-ram", metavar="N", type=int, help="the most RAM that the device's state may take (default: 4096)")
+
+
+def _learner(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the learner").add_argument
+    add("--method", choices=("ep", "ep-accuracy", "fct", "cbdt"), help="how concepts are pooled (default: ep)")
+    add("--detector", choices=("seqdrift2", "adwin"), help="how drift is detected (default: seqdrift2)")
+    add("--seed", metavar="N", type=int, help="the same log and seed give the same result (default: 0)")
+
+
+def _demo(parser: ArgumentParser) -> None:
+    parser.add_argument("--save-log", metavar="FILE", help="only write the demo's log, as CSV")
+
+
+def _pack(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("logs", metavar="LOG", nargs="+", help="a CSV, TSV, ARFF or Parquet file in time order, or a folder of them")
+    add("--balance", action="store_true", help="let each class count the same, however rare")
+    add("--like", metavar="OLD", help="keep that model's numbering of inputs, categories and classes")
+    add("--no-refine", action="store_false", dest="refine", help="pack the learner's own spectra")
+    _schedule(parser, label_every=10)
+    add = parser.add_argument_group("many logs").add_argument
+    add("--jobs", metavar="N", type=int, help="work in N local processes (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
+    add("--skip-unreadable", action="store_true", help="go on without a log that cannot be read")
+
+
+def _evaluate(parser: ArgumentParser) -> None:
+    parser.add_argument("--report", metavar="FILE", help="also write a self-contained HTML page")
+    _schedule(parser, label_every=1)
+
+
+def _verify(parser: ArgumentParser) -> None:
+    parser.add_argument("--chip", choices=CHIPS, help="compare the host with this emulated chip, and measure it")
+
+
+def _export(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", metavar="DIR", dest="folder", required=True, help="the folder to write")
+    add("--for", choices=TARGETS, dest="target", help="the kind of project (default: c)")
+    add("--name", help="the prefix of the model's files and C names (default: model)")
+    add("--keep-names", action="store_true", help="keep the names of inputs and categories in flash")
+
+
+def _merge(parser: ArgumentParser) -> None:
+    parser.add_argument("states", metavar="STATE", nargs="+", help="what a device that ran MODEL saved")
+
+
+_COMMANDS = {
+    "demo": ("run the whole job on a built-in stream, beside a frozen model", [_demo]),
+    "pack": ("learn the concepts in logs and write a model", [_budgets, _pack, _learner, _reading]),
+    "predict": ("print each row's prediction as CSV, and feed back the labels there are", [_model, _log, _reading]),
+    "evaluate": ("score a model on a labelled log, beside baselines", [_model, _log, _json, _evaluate, _reading]),
+    "inspect": ("show a model's inputs, concepts, terms and sizes", [_model, _json]),
+    "verify": ("check the C runtime bit for bit, on the host or a chip", [_model, _log, _json, _verify, _reading]),
+    "export": ("write sources to drop into firmware", [_model, _export]),
+    "merge": ("turn what devices learnt in the field into new concepts", [_model, _merge, _budgets]),
+    "learn": ("run the host learner over a log, testing before training", [_log, _json, _learner, _reading]),
+}

@@ -1,0 +1,74 @@
+"""Standard output for results, and standard error for warnings and progress."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from edgefourier.errors import EdgefourierWarning
+from edgefourier.progress import Progress, silent
+from edgefourier.text import printable
+
+
+def show(lines: Iterable[str]) -> None:
+    text = "".join(f"{printable(line)}\n" for line in lines)
+    write(text.encode(sys.stdout.encoding, "backslashreplace"))
+
+
+def write(data: bytes) -> None:
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Python flushes once more as it exits, and would print the same error as a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise OSError(error.errno, error.strerror, "standard output") from None
+
+
+def complain(kind: str, message: str) -> None:
+    print(f"{kind}:", "\n  ".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+@contextmanager
+def warnings_once() -> Iterator[None]:
+    """Each pass over a log raises its warnings again."""
+    said = set()
+
+    def say(message: Warning | str, *_: object, **__: object) -> None:
+        if (text := str(message)) not in said:
+            said.add(text)
+            complain("warning", text)
+
+    with warnings.catch_warnings(action="always", category=EdgefourierWarning):
+        warnings.showwarning = say
+        yield
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """One line on a terminal, which is gone when the work is done."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import console, progress
+
+    columns = (
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TextColumn("{task.fields[count]}"),
+        progress.TimeElapsedColumn(),
+    )
+    screen = console.Console(stderr=True, soft_wrap=True)
+    with progress.Progress(*columns, console=screen, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("starting", total=None, count="")
+
+        def update(stage: str, done: int, total: int) -> None:
+            count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
+            # A bar that reaches its total stops its clock, and more stages may follow.
+            bar.update(
+                task, description=printable(stage), completed=done if total else 0, total=total + 0.01, count=count
+            )
+
+        yield update

@@ -1,0 +1,74 @@
+"""A log replayed on a device, scored beside the baselines."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefourier.evaluation.baselines import LastLabel
+from edgefourier.evaluation.metrics import Confusion
+from edgefourier.evaluation.schedule import Replay, Schedule
+from edgefourier.evaluation.timeline import Timeline
+from edgefourier.logs.schema import Block
+from edgefourier.runtime import Runtime, check
+
+_MODEL, _FROZEN, _LAST_LABEL = "model", "frozen", "last_label"
+
+
+class Trial:
+    """One device under one schedule. Every labelled row is scored, whether or not the device got its label."""
+
+    def __init__(self, model: bytes, schedule: Schedule) -> None:
+        info = check(model)
+        self.schedule = schedule
+        self.labels_given = 0
+        self.confusion = Confusion(info.classes)
+        self.concepts = Timeline(info.concepts)
+        self._replay = Replay(model, schedule)
+        self._last_label = LastLabel(schedule.delay)
+        self._truths = Timeline(info.classes + 1)
+        self._truths_before_a_label = Timeline(info.classes + 1)
+        self._hits = {name: Timeline(1) for name in (_MODEL, _FROZEN, _LAST_LABEL)}
+
+    def run(self, block: Block, frozen: NDArray[np.uint8]) -> None:
+        """`frozen` is what the model as loaded answers for these rows."""
+        given = self._replay.labels(block.y)
+        answers = self._replay.runtime.replay(block.x, given, self.schedule.delay, self.schedule.mistakes_only)
+        if self.schedule.mistakes_only:
+            given = np.where(given == answers.labels, -1, given)
+        last_label, truth = self._last_label.run(given), self.confusion.rows_of(block.y)
+        self.labels_given += int(np.count_nonzero(given >= 0))
+        self.confusion.add(block.y, answers.labels)
+        self.concepts.add(answers.concepts.astype(np.int32))
+        self._truths.add(truth)
+        self._truths_before_a_label.add(np.where(last_label < 0, truth, -1))
+        for name, guesses in (_MODEL, answers.labels), (_FROZEN, frozen), (_LAST_LABEL, last_label):
+            self._hits[name].add(np.where((truth >= 0) & (guesses == truth), 0, -1))
+
+    @property
+    def scored(self) -> NDArray[np.int64]:
+        """The labelled rows in each span of the timelines."""
+        rows: NDArray[np.int64] = self._truths.counts.sum(axis=1)
+        return rows
+
+    def hits(self) -> dict[str, NDArray[np.int64]]:
+        """The right answers in each span, of the model and of each baseline.
+
+        The majority is the log's own commonest class, which also stands in for the last label until there is one.
+        """
+        hits, commonest = {name: line.counts[:, 0] for name, line in self._hits.items()}, self.confusion.commonest
+        hits[_LAST_LABEL] = hits[_LAST_LABEL] + self._truths_before_a_label.counts[:, commonest]
+        return hits | {"majority": self._truths.counts[:, commonest]}
+
+    def accuracies(self) -> dict[str, float]:
+        return {name: int(hits.sum()) / self.confusion.rows for name, hits in self.hits().items()}
+
+
+def run_trials(model: bytes, blocks: Iterable[Block], schedules: Sequence[Schedule]) -> list[Trial]:
+    """A trial for each schedule, from one pass over the rows."""
+    trials, frozen = [Trial(model, schedule) for schedule in schedules], Runtime(model)
+    for block in blocks:
+        answers = frozen.predict(block.x).labels
+        for trial in trials:
+            trial.run(block, answers)
+    return trials

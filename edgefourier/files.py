@@ -1,0 +1,63 @@
+"""Writing a result so that a failure loses nothing."""
+
+import errno
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from edgefourier.errors import EdgefourierError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Raise, before any long work, if a file cannot be written here or would replace one of the inputs."""
+    path = Path(path)
+    if path.is_file() and any(Path(source).exists() and path.samefile(source) for source in inputs):
+        raise EdgefourierError(f"{path} is both an input and the output; name another output")
+    with _naming(path):
+        if draft := _draft(path):
+            draft.touch()
+            draft.unlink()
+
+
+@contextmanager
+def atomically(path: PathLike) -> Iterator[Path]:
+    """A path to write to, which replaces `path` if all goes well. A device or a pipe is written in place."""
+    path = Path(path)
+    with _naming(path):
+        if not (draft := _draft(path)):
+            yield path
+            return
+        try:
+            yield draft
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path.resolve())
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _draft(path: Path) -> Path | None:
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "It is a folder; name a file")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    if path.exists() and not path.is_file():
+        return None
+    return path.resolve().with_name(f".edgefourier-{uuid.uuid4().hex}")
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Let an error name the user's path, not the draft's."""
+    try:
+        yield
+    except OSError as error:
+        reason = "Its folder does not exist" if error.errno == errno.ENOENT else error.strerror
+        raise OSError(error.errno, reason, str(path)) from None

@@ -1,0 +1,131 @@
+"""A packed model as a scikit-learn classifier."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from edgefourier.api import Device, pack
+from edgefourier.api.packing import Detector, Method
+from edgefourier.errors import EdgefourierError
+from edgefourier.logs.cells import Vocabulary, is_missing, spell
+from edgefourier.logs.schema import DEFAULT_LABEL, default_names
+from edgefourier.logs.sheet import listing
+
+__all__ = ["PackedClassifier"]
+
+
+class PackedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """`fit` packs rows that are in time order, `predict` changes nothing, and `partial_fit` is the device's feedback.
+
+    The parameters are those of `edgefourier.pack`, with `random_state` for its seed. Every numeric column is an
+    input, and NaN is missing. A data frame may also have columns of categories.
+
+    After fitting, `model_` is the `edgefourier.Model`, to save or export, and `device_` is the
+    `edgefourier.Device` that answers and adapts.
+    """
+
+    def __init__(
+        self,
+        *,
+        max_bytes: int = 4096,
+        max_ram: int = 4096,
+        label_every: int = 10,
+        burst: int = 1,
+        delay: int = 0,
+        mistakes_only: bool = False,
+        balance: bool = False,
+        refine: bool = True,
+        method: Method = "ep",
+        detector: Detector = "seqdrift2",
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.max_bytes = max_bytes
+        self.max_ram = max_ram
+        self.label_every = label_every
+        self.burst = burst
+        self.delay = delay
+        self.mistakes_only = mistakes_only
+        self.balance = balance
+        self.refine = refine
+        self.method = method
+        self.detector = detector
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Pack a model, and start a device on it."""
+        label = getattr(y, "name", None)
+        label = label if isinstance(label, str) and label.strip() else DEFAULT_LABEL
+        rows, y = self._labelled(X, y, reset=True)
+        classes = unique_labels(y)
+        texts = [spell(value).strip() for value in classes]
+        if len(set(texts)) < len(texts) or any(map(is_missing, texts)):
+            raise EdgefourierError(f"of the labels {listing(texts)}, one reads as missing or as another; rename it")
+        options = self.get_params()
+        if not isinstance(seed := options.pop("random_state"), Integral):
+            seed = check_random_state(seed).randint(2**31)
+        self.model_ = pack(rows, y, seed=seed, label=label, categorical=label, numeric=_numeric(rows), **options)
+        self.device_ = Device(self.model_)
+        self.classes_ = classes
+        numbers = Vocabulary(list(map(str, self.model_.classes)))
+        self._numbers = np.array([numbers.find(text) for text in texts])
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Observe each row in turn and feed back its label. If there is no model yet, pack one from these rows."""
+        fitted = hasattr(self, "model_")
+        known = self.classes_ if fitted else unique_labels(y) if classes is not None else None
+        if classes is not None and not np.array_equal(unique_labels(classes), known):
+            raise EdgefourierError(
+                f"a model has the classes of the rows that it is packed from, {known}, not {classes}"
+            )
+        if not fitted:
+            return self.fit(X, y)
+        rows, y = self._labelled(X, y, reset=False)
+        if not (among := np.isin(y, self.classes_)).all():
+            raise EdgefourierError(f"label {y[~among][0]} is not in classes_; call fit to add a class")
+        self.device_.replay(rows, y)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        answers, labels = self.device_.predict_many(self._rows(X)).label, np.array(self.model_.classes)[self._numbers]
+        order = labels.argsort()
+        predictions: NDArray[Any] = self.classes_[order[np.searchsorted(labels, answers, sorter=order)]]
+        return predictions
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        return self.device_.probabilities(self._rows(X))[:, self._numbers]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _rows(self, X: Any, reset: bool = False) -> Any:
+        """A frame with names stays a frame, so that the model gets its names and categories."""
+        if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        return validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
+
+    def _labelled(self, X: Any, y: Any, reset: bool) -> tuple[Any, NDArray[Any]]:
+        rows = self._rows(X, reset)
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(rows, y)
+        check_classification_targets(y)
+        return rows, y
+
+
+def _numeric(rows: Any) -> list[str]:
+    """The columns of numbers, none of which may be left out for looking like a clock or an id."""
+    if isinstance(rows, np.ndarray):
+        return list(default_names(rows.shape[1]))
+    categorical = [str(rows[name].dtype).lower().startswith("categor") for name in rows.columns]
+    kinds = zip(rows.columns, categorical, strict=True)
+    return [name for name, declared in kinds if not declared and np.asarray(rows[name]).dtype.kind in "iuf"]
