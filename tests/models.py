@@ -41,10 +41,12 @@ def _random_term(random, number, inputs):
     if random.random() < 0.3:
         return Product(*random.integers(number, size=2).tolist())
     kind = Kind(random.integers(1, len(Kind) + 1))
-    shift = int(random.integers(*{Kind.RAMP: (148, 158), Kind.LOG_RAMP: (15, 22)}.get(kind, (0, 1))))
-    origin = int(positions(random_rows(random, 1, 1)[0], kind, shift)[0])
+    ramp = (int(random.integers(120, 130)), int(random.integers(15, 21))) if kind is Kind.RAMP else ()
+    if ramp and random.random() < 0.1:
+        ramp = int(random.choice([0, 1, 254, 255])), int(random.integers(32))
+    origin = int(positions(random_rows(random, 1, 1)[0], *ramp[:1])[0])
     low, high = sorted(random.integers(-128, 128, 2).tolist())
-    return Factor(kind, int(random.integers(inputs)), origin, low, high, shift)
+    return Factor(kind, int(random.integers(inputs)), origin, low, high, *ramp)
 
 
 def _random_setting(random, name, wild):

@@ -46,8 +46,8 @@ enum { AT_IDENTITY = 7, AT_WORDS_BIN = 11, AT_WORDS = 16 };
 enum { ACTIVE, PINNED, FROZEN, LABELS, NOVELTY, PENALTIES };
 enum { BIAS, MEMORY, LEVEL, TRACKER_WORDS };
 
-enum { PRODUCT, ABOVE, EQUALS, RAMP, LOG_RAMP };
-enum { PRODUCT_BYTES = 4, FACTOR_BYTES = 9, BIN_BYTES = 3, CHECKSUM_BYTES = 5 };
+enum { PRODUCT, ABOVE, EQUALS, RAMP };
+enum { PRODUCT_BYTES = 4, STEP_BYTES = 8, RAMP_BYTES = 10, BIN_BYTES = 3, CHECKSUM_BYTES = 5 };
 enum { MSGPACK_BIN16 = 0xC5, MSGPACK_BIN32 = 0xC6, MSGPACK_UINT32 = 0xCE };
 enum { MAX_INPUTS = 8192, MAX_TERMS = 511, MAX_SHIFT = 31, WORD_MAX = 32767 };
 enum { ONE = 64, BIT = 256, QUARTER_BIT = 64 }; /* a term's unit value; a score's */
@@ -157,21 +157,27 @@ static int factor_value(const uint8_t *term, unsigned kind, uint32_t bits)
     int high = I8(term + 7);
 
     if (magnitude <= INFINITE) {
-        if (kind == RAMP) {
-            unsigned shift = U8(term + 8) - (unsigned)(magnitude >> 23);
-            magnitude = shift <= MAX_SHIFT ? (bits << 8 | SIGN) >> 1 >> shift : shift <= 255 ? 0 : ~SIGN;
-        } else {
-            magnitude >>= U8(term + 8);
+        if (kind == RAMP) { /* a float's bits grow like its logarithm; below the knee, make them linear */
+            unsigned knee = U8(term + 8);
+            unsigned exponent = (unsigned)(magnitude >> 23);
+            if (exponent > knee) {
+                magnitude -= (uint32_t)knee << 23;
+            } else {
+                magnitude = knee - exponent > MAX_SHIFT ? 0 : (bits << 8 | SIGN) >> 9 >> (knee - exponent);
+            }
         }
         position = bits & SIGN ? SIGN - magnitude : SIGN + magnitude;
-    } else if (kind >= RAMP) {
+    } else if (kind == RAMP) {
         return 0;
     }
     if (kind == EQUALS ? position != origin : position <= origin) {
         return low;
     }
-    position -= origin;
-    return kind >= RAMP && position < (uint32_t)(high - low) ? low + (int)position : high;
+    if (kind != RAMP) {
+        return high;
+    }
+    position = (position - origin) >> U8(term + 9);
+    return position < (uint32_t)(high - low) ? low + (int)position : high;
 }
 
 static void evaluate_terms(const edgef *ef, const float *row)
@@ -193,7 +199,7 @@ static void evaluate_terms(const edgef *ef, const float *row)
             float_bits input;
             input.number = row[head % MAX_INPUTS];
             value = factor_value(term, head >> 13, input.bits);
-            term += FACTOR_BYTES;
+            term += head >> 13 == RAMP ? RAMP_BYTES : STEP_BYTES;
         }
         *next++ = (int8_t)value;
     }
@@ -361,11 +367,12 @@ static int terms_are_valid(const edgef *ef, const uint8_t *term, const uint8_t *
             }
             term += PRODUCT_BYTES;
         } else {
-            if ((size_t)(end - term) < FACTOR_BYTES || kind > LOG_RAMP || head % MAX_INPUTS >= ef->inputs ||
-                I8(term + 6) > I8(term + 7) || (kind != RAMP && U8(term + 8) > MAX_SHIFT)) {
+            size_t bytes = kind == RAMP ? RAMP_BYTES : STEP_BYTES;
+            if ((size_t)(end - term) < bytes || kind > RAMP || head % MAX_INPUTS >= ef->inputs ||
+                I8(term + 6) > I8(term + 7) || (kind == RAMP && U8(term + 9) > MAX_SHIFT)) {
                 return 0;
             }
-            term += FACTOR_BYTES;
+            term += bytes;
         }
     }
     return term == end;

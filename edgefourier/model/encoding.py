@@ -20,7 +20,8 @@ _SECTIONS = ("header", "terms", "weights", "names")
 _BIN16 = 0xC5
 _BIN = struct.Struct(">BH")
 _HEADER = struct.Struct(f">IHHHBBBB{len(fields(Adaptation))}B")
-_FACTOR = struct.Struct(">HIbbB")
+_STEP = struct.Struct(">HIbb")
+_RAMP = struct.Struct(">HIbbBB")
 _PRODUCT = struct.Struct(">HH")
 
 FIXED_BYTES = len(seal(opening(_MAGIC))) + len(_SECTIONS) * _BIN.size + _HEADER.size
@@ -99,7 +100,8 @@ def _split(content: bytes) -> list[bytes]:
 def _encode_term(term: Term) -> bytes:
     if isinstance(term, Product):
         return _PRODUCT.pack(term.left, term.right)
-    return _FACTOR.pack(term.kind * MAX_INPUTS + term.input, term.origin, term.low, term.high, term.shift)
+    common = term.kind * MAX_INPUTS + term.input, term.origin, term.low, term.high
+    return _RAMP.pack(*common, term.knee, term.shift) if term.kind is Kind.RAMP else _STEP.pack(*common)
 
 
 def _decode_terms(records: bytes, count: int, inputs: int) -> tuple[Term, ...]:
@@ -107,13 +109,14 @@ def _decode_terms(records: bytes, count: int, inputs: int) -> tuple[Term, ...]:
     at = 0
     for number in range(1, count):
         kind, column = divmod(int.from_bytes(records[at : at + 2]), MAX_INPUTS)
-        layout = _FACTOR if kind else _PRODUCT
+        layout = _RAMP if kind == Kind.RAMP else _STEP if kind else _PRODUCT
         _require(at + layout.size <= len(records), f"term {number} is cut short")
         if kind:
-            _, origin, low, high, shift = layout.unpack_from(records, at)
-            valid = kind <= max(Kind) and column < inputs and low <= high and (kind == Kind.RAMP or shift <= OFF)
+            _require(kind <= max(Kind), f"term {number} is of no known kind")
+            factor = Factor(Kind(kind), column, *layout.unpack_from(records, at)[1:])
+            valid = column < inputs and factor.low <= factor.high and factor.shift <= OFF
             _require(valid, f"term {number} has a field out of range")
-            terms.append(Factor(Kind(kind), column, origin, low, high, shift))
+            terms.append(factor)
         else:
             left, right = layout.unpack_from(records, at)
             _require(max(left, right) < number, f"term {number} multiplies a term that does not precede it")

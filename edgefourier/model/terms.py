@@ -10,18 +10,19 @@ ONE = 64
 TERM_MAX = 127
 MAX_TERMS = 511
 """With the constant, which is term 0 of every model."""
-FACTOR_BYTES, PRODUCT_BYTES = 9, 4
 ZERO = 1 << 31
 """The position of 0.0. A missing value has position 0."""
-UNIT_SHIFT = 157
-"""The shift at which a linear ramp rises by 1 as its input does."""
+_LEADING_ONE = 1 << 23
+_INFINITE = 0x7F800000
 
 
 class Kind(IntEnum):
     ABOVE = 1
     EQUALS = 2
     RAMP = 3
-    LOG_RAMP = 4
+
+
+PRODUCT_BYTES, STEP_BYTES, RAMP_BYTES = 4, 8, 10
 
 
 @dataclass(frozen=True, order=True)
@@ -33,24 +34,32 @@ class Factor:
     origin: int
     low: int = -ONE
     high: int = ONE
+    knee: int = 0
+    """A ramp is linear in its input up to a magnitude of 2**(knee - 125), and about logarithmic beyond."""
     shift: int = 0
+    """A ramp rises by 1 in 2**shift positions."""
+
+    @property
+    def nbytes(self) -> int:
+        return RAMP_BYTES if self.kind is Kind.RAMP else STEP_BYTES
 
     def values(self, x: NDArray[np.float32]) -> NDArray[np.int8]:
         """The term on each row of `x`, exactly as the runtime computes it."""
-        position = positions(x[:, self.input], self.kind, self.shift)
-        if self.kind >= Kind.RAMP:
-            ramp = np.clip(position - self.origin + self.low, self.low, self.high)
+        if self.kind is Kind.RAMP:
+            position = positions(x[:, self.input], self.knee)
+            ramp = np.clip(((position - self.origin) >> self.shift) + self.low, self.low, self.high)
             return np.where(position == 0, 0, ramp).astype(np.int8)
+        position = positions(x[:, self.input])
         holds = position == self.origin if self.kind is Kind.EQUALS else position > self.origin
         return np.where(holds, np.int8(self.high), np.int8(self.low))
 
     def input_at(self, position: int) -> float:
         """The input nearest zero that has this position."""
         magnitude = abs(position - ZERO)
-        if self.kind is Kind.RAMP:
-            value = magnitude * 2.0 ** (self.shift - UNIT_SHIFT)
+        if magnitude < _LEADING_ONE:
+            value = magnitude * 2.0 ** (self.knee - 149)
         else:
-            value = float(np.uint32(min(magnitude << self.shift, 0x7F800000)).view(np.float32))
+            value = float(np.uint32(min(magnitude + self.knee * _LEADING_ONE, _INFINITE)).view(np.float32))
         return value if position >= ZERO else -value
 
 
@@ -61,20 +70,23 @@ class Product:
     left: int
     right: int
 
+    @property
+    def nbytes(self) -> int:
+        return PRODUCT_BYTES
+
 
 Term = Factor | Product
 
 
-def positions(column: NDArray[np.float32], kind: Kind, shift: int = 0) -> NDArray[np.int64]:
-    """Floats as whole numbers in the same order: evenly spaced for a linear ramp, else about logarithmically."""
+def positions(column: NDArray[np.float32], knee: int | None = None) -> NDArray[np.int64]:
+    """Floats as whole numbers in the same order: as a step sees them, or a ramp with this knee."""
     bits = np.ascontiguousarray(column).view(np.uint32).astype(np.int64)
-    magnitude = bits & (ZERO - 1)
-    if kind is Kind.RAMP:
-        drop = shift - (magnitude >> 23)
-        scaled = np.where(drop < 0, ZERO - 1, ((bits & 0x7FFFFF | 0x800000) << 7) >> np.clip(drop, 0, 31))
-    else:
-        scaled = magnitude >> shift
-    return np.where(magnitude > 0x7F800000, 0, np.where(bits >= ZERO, ZERO - scaled, ZERO + scaled))
+    scaled = magnitude = bits & (ZERO - 1)
+    if knee is not None:
+        drop = np.maximum(knee + 1 - (magnitude >> 23), 0)
+        linear = (bits & (_LEADING_ONE - 1) | _LEADING_ONE) >> np.minimum(drop, 32)
+        scaled = np.where(drop > 0, linear, magnitude - knee * _LEADING_ONE)
+    return np.where(magnitude > _INFINITE, 0, np.where(bits >= ZERO, ZERO - scaled, ZERO + scaled))
 
 
 def multiply(left: NDArray[np.int8], right: NDArray[np.int8]) -> NDArray[np.int8]:

@@ -19,9 +19,10 @@ def describe_terms(model: Model) -> list[str]:
 def _describe(factor: Factor, schema: Schema) -> str:
     column = schema.inputs[factor.input]
     name, value = column.name or f"input {factor.input}", factor.input_at(factor.origin)
-    if factor.kind >= Kind.RAMP:
-        scale = "log " if factor.kind is Kind.LOG_RAMP else ""
-        return f"{scale}{name} from {value:.4g} to {factor.input_at(factor.origin + factor.high - factor.low):.4g}"
+    if factor.kind is Kind.RAMP:
+        end = factor.input_at(factor.origin + ((factor.high - factor.low) << factor.shift))
+        scale = "log " if max(abs(value), abs(end)) > 2.0 ** (factor.knee - 125) else ""
+        return f"{scale}{name} from {value:.4g} to {end:.4g}"
     if factor.origin == 0:
         return f"{name} is {'missing' if factor.kind is Kind.EQUALS else 'present'}"
     if factor.kind is Kind.ABOVE:

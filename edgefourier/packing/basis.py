@@ -1,7 +1,7 @@
 """An ordered list of terms, built from products of factors."""
 
 from edgefourier.model import Factor, Product, Term
-from edgefourier.model.terms import FACTOR_BYTES, PRODUCT_BYTES
+from edgefourier.model.terms import PRODUCT_BYTES
 
 Monomial = tuple[Factor, ...]
 """The factors of a product, in the order in which they are multiplied."""
@@ -20,7 +20,7 @@ class Basis:
         return [part for part in dict.fromkeys(parts) if part not in self.numbers]
 
     def record_bytes(self, monomial: Monomial) -> int:
-        return FACTOR_BYTES if len(monomial) == 1 else PRODUCT_BYTES
+        return monomial[0].nbytes if len(monomial) == 1 else PRODUCT_BYTES
 
     def add(self, monomial: Monomial) -> None:
         for part in self.lacking(monomial):

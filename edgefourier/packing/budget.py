@@ -10,7 +10,7 @@ from edgefourier.model import Factor, Term
 from edgefourier.model.encoding import FIXED_BYTES
 from edgefourier.model.names import encode_names, input_bytes
 from edgefourier.model.packed import HANDLE_BYTES, MAX_SECTION_BYTES, class_columns, ram_bytes
-from edgefourier.model.terms import FACTOR_BYTES, MAX_TERMS, PRODUCT_BYTES
+from edgefourier.model.terms import MAX_TERMS, RAMP_BYTES
 from edgefourier.packing.options import Options
 
 
@@ -40,7 +40,7 @@ class Budget:
             if isinstance(term, Factor) and term.input not in named:
                 named.add(term.input)
                 names += input_bytes(self.schema.inputs[term.input])
-            records += 0 if term is None else FACTOR_BYTES if isinstance(term, Factor) else PRODUCT_BYTES
+            records += term.nbytes if term else 0
             if (
                 FIXED_BYTES + records + count * weights + names > self.max_bytes
                 or max(count * weights, names) > MAX_SECTION_BYTES
@@ -56,7 +56,7 @@ class Budget:
     def concepts(self, count: int) -> int:
         """About how many concepts leave room for `count` terms."""
         name = np.mean([input_bytes(column) for column in self.schema.inputs])
-        flash = self.max_bytes - FIXED_BYTES - self.label_bytes - (count - 1) * (FACTOR_BYTES + name)
+        flash = self.max_bytes - FIXED_BYTES - self.label_bytes - (count - 1) * (RAMP_BYTES + name)
         by_flash = min(flash, MAX_SECTION_BYTES) // (count * self.columns)
         return int(max(1, min(by_flash, (self.max_ram - self.ram(0, count, 0)) // 2)))
 
@@ -71,7 +71,7 @@ def check_budget(schema: Schema, options: Options) -> None:
             "shorten them"
         )
     cheapest = min(input_bytes(column) for column in schema.inputs if column.name)
-    least = FIXED_BYTES + budget.label_bytes + cheapest + FACTOR_BYTES + 2 * budget.columns
+    least = FIXED_BYTES + budget.label_bytes + cheapest + RAMP_BYTES + 2 * budget.columns
     for flag, given, needed in ("--max-bytes", budget.max_bytes, least), ("--max-ram", budget.max_ram, budget.ram(1, 2, 0)):
         if given < needed:
             raise EdgefourierError(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from edgefourier.learning import Bins, Predicate
 from edgefourier.model import Factor, Kind
-from edgefourier.model.terms import ONE, TERM_MAX, UNIT_SHIFT, positions
+from edgefourier.model.terms import ONE, TERM_MAX, positions
 
 _SPREAD = 56  # the most that a ramp's standard deviation may be; its slope is a power of two, so the least is half
 _KINDS = {"above": Kind.ABOVE, "equals": Kind.EQUALS, "missing": Kind.EQUALS}
@@ -47,7 +47,7 @@ def choose_factors(bins: Bins, x: NDArray[np.float32]) -> Factors:
 def sign(predicate: Predicate) -> Factor:
     """The Walsh function of a predicate: +1 where it holds, and -1 elsewhere."""
     kind, value = _KINDS[predicate.kind], np.nan if predicate.kind == "missing" else predicate.value
-    return Factor(kind, predicate.input, int(positions(np.array([value], np.float32), kind)[0]))
+    return Factor(kind, predicate.input, int(positions(np.array([value], np.float32))[0]))
 
 
 def _has_three_values(column: NDArray[np.float32]) -> bool:
@@ -65,37 +65,33 @@ def _ramps(number: int, values: NDArray[np.float32]) -> Iterator[Factor]:
     if not len(values):
         return
     values = values[:: len(values) // 1024 + 1]
-    kinds = [Kind.RAMP, Kind.LOG_RAMP] if _looks_logarithmic(values) else [Kind.RAMP]
-    pieces = [(kind, TAIL, 1 - TAIL) for kind in reversed(kinds)] + [(kinds[-1], *piece) for piece in _PIECES]
-    for kind, *shares in pieces:
-        start, stop = (values[round(share * (len(values) - 1))] for share in shares)
-        if start < stop:
-            yield _ramp(number, kind, values.clip(start, stop))
+    ends = [(values[round(a * (len(values) - 1))], values[round(b * (len(values) - 1))]) for a, b in ((TAIL, 1 - TAIL), *_PIECES)]
+    if ends[0][0] == ends[0][1]:
+        ends[0] = values[0], values[-1]
+    inner = values.clip(*ends[0])
+    straight = min(max(math.frexp(np.abs(inner).max())[1] + 125, _LEAST_KNEE), 254)
+    knees = range(straight, max(straight - 12, _LEAST_KNEE - 1), -1)
+    knee = min(knees, key=lambda knee: _tail_weight(positions(inner, knee)) + BEND * (straight - knee))
+    for each, (start, stop) in [(knee, ends[0]), (straight, ends[0]), *((knee, piece) for piece in ends[1:])]:
+        places = positions(values.clip(start, stop), each)
+        if places[0] < places[-1]:
+            yield _ramp(number, each, places)
 
 
-def _looks_logarithmic(values: NDArray[np.float32]) -> bool:
-    """Whether the values have one sign, and a logarithm makes them less skewed."""
-    inner = values[round(TAIL * (len(values) - 1)) : round((1 - TAIL) * (len(values) - 1)) + 1].astype(np.float64)
-    if inner[0] * inner[-1] <= 0 or inner[0] == inner[-1]:
-        return False
-    linear, logarithmic = (abs(np.mean((v - v.mean()) ** 3)) / v.std() ** 3 for v in (inner, np.log(np.abs(inner))))
-    return bool(logarithmic < LOGGY * linear)
+BEND = 0.06
+_LEAST_KNEE = 24  # below it, 0.0 and -0.0 would have different positions
 
 
-LOGGY = 1.0
+def _tail_weight(places: NDArray[np.int64]) -> float:
+    """The logarithm of the kurtosis."""
+    squares = (places - places.mean()) ** 2 + 1e-9
+    return math.log(squares @ squares / len(squares) / squares.mean() ** 2)
 
 
-def _ramp(number: int, kind: Kind, values: NDArray[np.float32]) -> Factor:
-    """The ramp from the first of some sorted values to the last."""
-    fine = values.astype(np.float64) if kind is Kind.RAMP else positions(values, kind).astype(np.float64)
-    unit = math.ceil(math.log2(max(fine.std() / _SPREAD, (fine[-1] - fine[0]) / (2 * TERM_MAX - 1))))
-    if kind is Kind.RAMP:
-        # Positions must not saturate, and both zeros must get the same one.
-        shift = max(UNIT_SHIFT + unit, UNIT_SHIFT - 30 + math.ceil(math.log2(np.abs(fine).max())), 31)
-    else:
-        shift = max(unit, 0)
-    shift = min(shift, 255)
-    places = positions(values, kind, shift)
-    origin, span = int(places[0]), int(places[-1] - places[0])
-    low = -min(max(round(places.mean() - origin), span - TERM_MAX), TERM_MAX)
-    return Factor(kind, number, origin, low, low + span, shift)
+def _ramp(number: int, knee: int, places: NDArray[np.int64]) -> Factor:
+    """The ramp from the first of some sorted positions to the last."""
+    origin, length = int(places[0]), int(places[-1] - places[0])
+    shift = max(math.ceil(math.log2(max(places.std() / _SPREAD, length / (2 * TERM_MAX)))), 0)
+    span = length >> shift
+    low = -min(max(round(((places - origin) >> shift).mean()), span - TERM_MAX), TERM_MAX)
+    return Factor(Kind.RAMP, number, origin, low, low + span, knee, shift)
