@@ -18,8 +18,10 @@ from edgefourier.packing.distance import Probes, distance
 
 MIN_NOVELTY = 32
 """In bits, as `edgef_novelty` gives it."""
-MIN_DISTANCE = 0.15
-"""Spectra nearer than this are one concept."""
+MIN_DISTANCE = 0.1
+"""A stored concept covers any spectrum nearer than this."""
+POOL_DISTANCE = 0.15
+"""States nearer than this have met the same concept. It is the larger, as both sides are noisy."""
 
 _NOVELTY_PER_BIT = 32
 _WEIGHT_MAX = 127
@@ -130,7 +132,7 @@ def _pool(states: dict[str, State], model: Model, probes: Probes, known: list[ND
         gap, nearest = _nearest(own.answers, [pool.answers for pool in pools])
         if _nearest(own.answers, known)[0] < MIN_DISTANCE:
             covered.append(own)
-        elif gap < MIN_DISTANCE:
+        elif gap < POOL_DISTANCE:
             pool = pools[nearest]
             pool.names.append(name)
             pool.labels += state.labels

@@ -1,0 +1,52 @@
+"""Time and memory of one `pack`, in a process of its own. Memory is read from /proc, so this needs Linux."""
+
+import multiprocessing
+import re
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgefourier.logs import ReadOptions
+from edgefourier.model import encode
+from edgefourier.packing import Options, open_executor, pack_sources
+from edgefourier.packing.fleet import LEARNING
+
+
+@dataclass(frozen=True)
+class Reading:
+    """From the start of the job, which includes starting any workers."""
+
+    seconds: float
+    cpu_seconds: float
+    """This and the memory are the coordinator's alone."""
+    peak_megabytes: float
+
+
+@dataclass(frozen=True)
+class Metered:
+    model: bytes
+    per_log: Reading
+    """When every log has been surveyed, sampled and learnt."""
+    whole: Reading
+
+
+def meter_pack(logs: list[Path], jobs: int = 1) -> Metered:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        return fresh.submit(_pack, logs, jobs).result()
+
+
+def _pack(logs: list[Path], jobs: int) -> Metered:
+    start, cpu_start = time.perf_counter(), time.process_time()
+    latest = {}
+
+    def read() -> Reading:
+        peak = re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())[0]
+        return Reading(time.perf_counter() - start, time.process_time() - cpu_start, int(peak) * 1024 / 1e6)
+
+    def note(stage: str, done: int, total: int) -> None:
+        latest[stage] = read()
+
+    with open_executor(jobs) as executor:
+        packed = pack_sources(logs, ReadOptions(), Options(), executor=executor, progress=note)
+    return Metered(encode(packed.model), latest[LEARNING], read())
