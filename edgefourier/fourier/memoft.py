@@ -67,7 +67,10 @@ class MemoFT:
         if remembered := self._cache.get(tree):
             self._cache.move_to_end(tree)
             return remembered[0]
-        spectrum = self._join(tree.attribute, [self._spectrum(child) for child in tree.children])
+        children = [self._spectrum(child) for child in tree.children]
+        if not children[0].sizes and children.count(children[0]) == len(children):
+            return children[0]  # every leaf has the same class, as is common in an unpruned tree
+        spectrum = self._join(tree.attribute, children)
         nbytes = spectrum.nbytes + 4 * tree.nodes
         self._cache[tree] = spectrum, nbytes
         self.nbytes += nbytes
