@@ -30,7 +30,7 @@ def memoft(costs: Costs) -> Figure:
             saved = [percent_saved(costs[growth, stream, order]) for order in published.ORDERS]
             axes.plot(published.ORDERS, saved, f"C{colour}o-", label=stream)
             axes.plot(published.ORDERS, published.PERCENT_SAVED[stream], f"C{colour}:", label=f"{stream}, published")
-        axes.set(title=f"Trees of {growth}", xlabel="Order", xticks=published.ORDERS, ylabel="Time saved, %")
+        axes.set(title=f"Grown with {growth}", xlabel="Order", xticks=published.ORDERS, ylabel="Time saved, %")
         axes.set_ylim(top=100)
     figure.legend(*by_order[0].get_legend_handles_labels(), loc="outside lower left", ncols=6, frameon=False)
 

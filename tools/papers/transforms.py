@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 import published
-from growth import THESIS, Winner, winners
+from growth import THESIS, Grown, grow
 from markdown_table import beside, table
 from streams import early_bins, load
 
@@ -19,7 +19,7 @@ from edgefourier.learning import Drift, Learner, Settings
 from edgefourier.logs import Hyperplane, MemoryLog, Rbf
 
 _GENERATORS = {"RBF": Rbf, "RH1": partial(Hyperplane, drift=0.01), "RH2": partial(Hyperplane, drift=0.05)}
-GROWTHS = {"the thesis's growth": THESIS, "edgefourier's growth": Settings()}
+GROWTHS = {"the thesis's settings": THESIS, "edgefourier's settings": Settings()}
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Cost:
     lazy: float
     """From an empty cache, as in the thesis's Algorithm 4.3."""
     eager: float
-    """All the adjustments while the tree grew."""
+    """An adjustment after each split."""
     adjustments: int
     schema_evaluations: int
     lazy_evaluations: int
@@ -50,9 +50,9 @@ def measure(real: Mapping[str, MemoryLog], quick: bool) -> Costs:
     for stream, log in _streams(real, parts, length):
         for growth, settings in GROWTHS.items():
             if settings is THESIS or stream.startswith("RBF"):
-                grown = list(winners(log, parts, settings))
+                trees = list(grow(log, parts, settings))
                 for order in published.ORDERS:
-                    costs[growth, stream, order] = [_cost(winner, order) for winner in grown]
+                    costs[growth, stream, order] = [_cost(tree, order) for tree in trees]
     return costs
 
 
@@ -63,14 +63,14 @@ def _streams(real: Mapping[str, MemoryLog], parts: int, length: int) -> Iterator
     yield from ((name, log) for name, log in real.items() if name in published.PERCENT_SAVED)
 
 
-def _cost(winner: Winner, order: int) -> Cost:
-    tree = winner.history[-1]
+def _cost(grown: Grown, order: int) -> Cost:
+    tree = grown.history[-1]
     # With no limit on terms, memoFT has to give all that the schema method gives.
-    new_memo, new_schema = partial(MemoFT, winner.classes, order, None), partial(Exhaustive, winner.classes, order)
+    new_memo, new_schema = partial(MemoFT, grown.classes, order, None), partial(Exhaustive, grown.classes, order)
     schema, lazy, eager = new_schema(), new_memo(), new_memo()
     start = time.process_time()
-    adjusted = eager.transform(winner.history[0])
-    for old, new in pairwise(winner.history):
+    adjusted = eager.transform(grown.history[0])
+    for old, new in pairwise(grown.history):
         adjusted = eager.adjust(adjusted, old, new)
     eager_time = 1000 * (time.process_time() - start)
     spectrum = schema.schema(tree)
@@ -79,11 +79,11 @@ def _cost(winner: Winner, order: int) -> Cost:
     return Cost(
         nodes=tree.nodes,
         attributes=len(tree.sizes()),
-        accuracy=100 * float(np.mean(spectrum.predict(winner.rows) == winner.labels)),
+        accuracy=100 * float(np.mean(spectrum.predict(grown.bits) == grown.labels)),
         schema=_milliseconds(lambda: new_schema().schema(tree)),
         lazy=_milliseconds(lambda: new_memo().transform(tree)),
         eager=eager_time,
-        adjustments=len(winner.history),
+        adjustments=len(grown.history),
         schema_evaluations=schema.evaluations,
         lazy_evaluations=lazy.evaluations,
         nbytes=lazy.nbytes,
@@ -91,8 +91,11 @@ def _cost(winner: Winner, order: int) -> Cost:
 
 
 def _milliseconds(work: Callable[[], object]) -> float:
-    """The least CPU time of five calls."""
-    return 1000 * min(timeit.repeat(work, timer=time.process_time, repeat=5, number=1))
+    """The least CPU time of nine calls, or of fewer once they have taken a second."""
+    times: list[float] = []
+    while len(times) < 9 and sum(times) < 1:
+        times.append(timeit.timeit(work, timer=time.process_time, number=1))
+    return 1000 * min(times)
 
 
 def percent_saved(trees: Sequence[Cost]) -> float:
@@ -103,7 +106,7 @@ def percent_saved(trees: Sequence[Cost]) -> float:
 def tables(costs: Costs) -> Iterator[str]:
     for growth in GROWTHS:
         rows = [_row(stream, order, trees) for (grown, stream, order), trees in costs.items() if grown == growth]
-        yield table(f"memoFT on trees of {growth}", list(rows[0]), (list(row.values()) for row in rows))
+        yield table(f"memoFT on trees grown with {growth}", list(rows[0]), (list(row.values()) for row in rows))
 
 
 def _row(stream: str, order: int, trees: Sequence[Cost]) -> dict[str, str]:
@@ -120,7 +123,7 @@ def _row(stream: str, order: int, trees: Sequence[Cost]) -> dict[str, str]:
         "Schema, ms": f"{mean['schema']:.2f}",
         "Lazy, ms": f"{mean['lazy']:.2f}",
         "Saved, %": beside(f"{percent_saved(trees):z.0f}", published.PERCENT_SAVED[stream][at]),
-        "Eager step / all, ms": f"{mean['eager'] / mean['adjustments']:.2f} / {mean['eager']:.1f}",
+        "Eager, a split / all, ms": f"{mean['eager'] / mean['adjustments']:.2f} / {mean['eager']:.1f}",
         "Evaluations, schema / lazy": beside(
             f"{mean['schema_evaluations'] / mean['lazy_evaluations']:,.1f}", their_ratio
         ),
