@@ -56,17 +56,10 @@ def merge_pools(pools: Iterable[Pool], bins: Bins, block: Block, settings: Setti
         unmatched = []
         for new in map(member, pool.concepts):
             nearest = max(members, key=lambda known: likeness(known, new), default=None)
-            if nearest is None or likeness(nearest, new) < settings.alpha:
+            if nearest and likeness(nearest, new) >= settings.alpha:
+                members[members.index(nearest)] = unite(nearest, new)
+            else:
                 unmatched.append(new)
-                continue
-            members.remove(nearest)
-            united = unite(nearest, new)
-            # Averaging smooths a concept, which can show that another is a rough copy of it.
-            for other in members[:]:
-                if likeness(other, nearest) < settings.alpha <= likeness(other, united):
-                    members.remove(other)
-                    united = unite(other, united)
-            members.append(united)
         members += unmatched
         while len(members) > settings.pool_size:
             pair = min(combinations(members, 2), key=loss)

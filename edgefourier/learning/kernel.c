@@ -31,8 +31,9 @@ void kernel_classify(uint8_t *labels, const uint8_t *codes, int64_t rows, int32_
     float(*signs)[KERNEL_BATCH] = (float(*)[KERNEL_BATCH])scratch, (*scores)[KERNEL_BATCH] = signs + test_count;
     for (int64_t start = 0; start < rows; start += KERNEL_BATCH) {
         int size = (int)(rows - start < KERNEL_BATCH ? rows - start : KERNEL_BATCH);
+        const uint8_t *batch = codes + start * inputs;
         for (int32_t t = 0; t < test_count; t++)
-            for (int r = 0; r < size; r++) signs[t][r] = (float)(2 * holds(&tests[t], codes + (start + r) * inputs) - 1);
+            for (int r = 0; r < size; r++) signs[t][r] = (float)(2 * holds(&tests[t], batch + r * inputs) - 1);
         memset(scores, 0, (size_t)classes * sizeof *scores);
         const int32_t *factor = factors;
         const float *weight = weights;
@@ -80,7 +81,8 @@ int32_t kernel_best_tree(const kernel_forest *f) { return best_of(f, f->trees); 
 static int32_t leading_voter(const kernel_forest *f) {
     if (!f->follow) return voter_of(f, best_of(f, f->trees + f->spectra));
     int best = 0;
-    for (int pace = 1; pace < KERNEL_PACES; pace++) best = f->leader_errors[pace] < f->leader_errors[best] ? pace : best;
+    for (int pace = 1; pace < KERNEL_PACES; pace++)
+        best = f->leader_errors[pace] < f->leader_errors[best] ? pace : best;
     return f->leaders[best];
 }
 

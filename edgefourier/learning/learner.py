@@ -66,9 +66,9 @@ class Learner:
     def learn(self, block: Block, on_drift: Callable[[Drift], object] | None = None) -> NDArray[np.int32]:
         """Predict each row and then, unless its label is negative, learn from it. Returns the predictions."""
         codes = self.attributes.encode(block.x)
-        if block.y.shape != (len(codes),) or block.y.max(initial=0) >= self.classes:
-            raise EdgefourierError(f"each row needs one label: a class number below {self.classes}, or -1 for none")
         labels = np.ascontiguousarray(block.y, np.int32)
+        if labels.shape != (len(codes),) or labels.max(initial=0) >= self.classes:
+            raise EdgefourierError(f"each row needs one label: a class number below {self.classes}, or -1 for none")
         predictions = np.empty(len(codes), np.int32)
         for start in range(0, len(codes), _CHUNK_ROWS):
             chunk = slice(start, start + _CHUNK_ROWS)
@@ -84,9 +84,8 @@ class Learner:
         predictions, votes = self._poll(x)
         votes = votes[:, : 2 * self._forest.trees + len(self._concepts)]
         cells = np.arange(len(votes))[:, None] * self.classes + votes
-        shares = (
-            np.bincount(cells.ravel(), minlength=len(votes) * self.classes).reshape(-1, self.classes) + 1 / self.classes
-        )
+        counts = np.bincount(cells.ravel(), minlength=len(votes) * self.classes).reshape(-1, self.classes)
+        shares = counts + 1 / self.classes  # so that no class is impossible
         shares[np.arange(len(votes)), predictions] += votes.shape[1]
         probabilities: NDArray[np.float64] = shares / (2 * votes.shape[1] + 1)
         return probabilities

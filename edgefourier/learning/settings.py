@@ -37,6 +37,7 @@ class Settings:
     energy: float = 0.95
     """The share of a tree's spectral energy to keep."""
     max_order: int = 5
+    """The most predicates in one term. A winning tree is pruned to this depth."""
     max_terms: int = 128
     """The most terms in one concept."""
     alpha: float = 0.75
