@@ -9,7 +9,7 @@ project(edgefourier LANGUAGES C)
 
 add_library(edgefourier STATIC src/edgefourier.c)
 add_library(edgefourier::edgefourier ALIAS edgefourier)
-target_compile_features(edgefourier PUBLIC c_std_99)
+target_compile_features(edgefourier PRIVATE c_std_99)
 target_include_directories(edgefourier PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include>)
 
 if(SKBUILD)

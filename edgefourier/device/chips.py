@@ -26,7 +26,7 @@ class Chip:
     """The prefix of its gcc and binutils."""
     flags: str
     board: Path
-    """The source that implements firmware/board.h."""
+    """The source of firmware/board.h's `board_` functions."""
     emulator: str
     """A command that takes an image as its last argument."""
     packages: str
@@ -53,8 +53,8 @@ class Chip:
         return output
 
     def support(self, folder: Path) -> list[Path]:
-        """The objects that a program needs beside its own: start-up, a counter, and `print`."""
-        return [self.compile(folder, source) for source in (self.board, FIRMWARE / "print.c")]
+        """The objects that a program needs beside its own: start-up, and all of firmware/board.h."""
+        return [self.compile(folder, source) for source in (self.board, FIRMWARE / "print.c", FIRMWARE / "stack.c")]
 
     def link(self, folder: Path, objects: Iterable[Path], *options: str) -> Path:
         bare: list[str | Path] = []

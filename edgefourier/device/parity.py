@@ -19,7 +19,7 @@ from edgefourier.runtime import Answers, Runtime, check
 _MEASURED = ["edgef_load", "edgef_predict", "edgef_observe", "edgef_feedback"]
 _NO_LABEL = 255
 _OTHER_RAM = 400
-"""The stack that firmware/replay.c watches, its own frames, the handle and the print buffer."""
+"""The watched stack, the program's own frames, the handle and the print buffer."""
 _SIZES = struct.Struct(">HH")
 
 

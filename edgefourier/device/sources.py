@@ -97,7 +97,7 @@ def _probes(model: Model) -> list[tuple[int, np.float32]]:
     probes = []
     for term in model.terms:
         if isinstance(term, Factor):
-            rises = [(term.high - term.low) // 2] if term.kind >= Kind.RAMP else [0, 1]
+            rises = [(term.high - term.low << term.shift) // 2] if term.kind is Kind.RAMP else [0, 1]
             with np.errstate(over="ignore"):
                 probes += [(term.input, np.float32(term.input_at(term.origin + rise))) for rise in rises]
     return probes or [(0, np.float32(0))]

@@ -22,6 +22,10 @@ uint32_t board_ticks(void);
 /* The lowest byte of the stack that the caller is using. */
 volatile uint8_t *board_stack(void);
 
+/* stack_used gives how far below `top`, up to 256 bytes, the stack has reached since paint_stack. */
+void paint_stack(volatile uint8_t *top);
+unsigned stack_used(volatile uint8_t *top);
+
 /* Send the host a number of 1 to 4 bytes, big-endian. Nothing is sure to arrive until print_flush. */
 void print(uint32_t value, unsigned bytes);
 void print_flush(void);

@@ -7,7 +7,7 @@
 #include "board.h"
 #include "edgefourier.h"
 
-enum { NO_LABEL = 255, WATCHED_STACK = 256, PAINT = 0xA5 };
+enum { NO_LABEL = 255 };
 
 extern const uint8_t job[], job_end[];
 
@@ -18,25 +18,6 @@ static union {
     float row[INPUTS];
     uint32_t bits[INPUTS];
 } buffer;
-
-static void paint_stack(volatile uint8_t *top)
-{
-    volatile uint8_t *end = board_stack();
-
-    for (volatile uint8_t *at = top - WATCHED_STACK; at < end; at++) {
-        *at = PAINT;
-    }
-}
-
-static unsigned stack_used(volatile uint8_t *top)
-{
-    unsigned depth = WATCHED_STACK;
-
-    while (*(top - depth) == PAINT) {
-        depth--;
-    }
-    return depth;
-}
 
 int main(void)
 {

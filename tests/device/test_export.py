@@ -1,0 +1,146 @@
+"""What an exported model says and does in C."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from c.compilers import C99, CXX11, SANITIZERS, run
+from models import random_model
+
+from edgefourier.device import export
+from edgefourier.device.identifiers import distinct, words
+from edgefourier.errors import EdgefourierError
+from edgefourier.logs.schema import Input, Schema
+from edgefourier.model import decode, encode, identity
+from edgefourier.runtime import check
+
+AWKWARD = (
+    *("a b", "a_b", "A-B", "a_b_at_0", "at 7", "-1", "1", "", "<=50K", ">50K", "int", "__LINE__", "x" * 99, "x" * 98),
+    *(
+        "*/ evil(); /*",
+        "/*/",
+        "what??/",
+        "???/\n",
+        "ends in \\",
+        "two\nlines\r",
+        '"%s%n"',
+        "@name@",
+        "\u202e",
+        "温度",
+        "é",
+    ),
+)
+
+
+@pytest.fixture
+def execute(need, tmp_path):
+    """Build a program with every source in tmp_path/src, and return what it prints."""
+    need("cc", "c++")
+
+    def call(program, language=C99, flags=(), status=0):
+        sources = sorted((tmp_path / "src").glob("*.c"))
+        run("cc", *language, *flags, f"-I{tmp_path}/src", program, *sources, "-o", tmp_path / "program")
+        return run(tmp_path / "program", status=status).stdout
+
+    return call
+
+
+def exported_bytes(folder):
+    [array] = re.findall(
+        r"model_data\[MODEL_BYTES\] IN_FLASH = \{(.*?)\}", (folder / "src/model.efp.c").read_text(), re.S
+    )
+    return bytes.fromhex("".join(re.findall("0x(..)", array)))
+
+
+@pytest.mark.parametrize("shape", [{"seed": 1}, {"seed": 2}, {"seed": 3, "terms": 1}, {"seed": 4, "inputs": 300}])
+def test_the_example_passes_its_self_test_and_names_classes(execute, tmp_path, shape):
+    export(random_model(**shape), tmp_path)
+    output = execute(tmp_path / "examples/model/main.c", flags=SANITIZERS)
+    assert re.fullmatch(r"self-test passed\n(c\d, confidence \d+/255, concept \d\n){5}", output)
+
+
+@pytest.mark.parametrize("fault", ["(float)(int8_t)row[i]", "-row[i]", "row[(i + 1) % 4]"])
+def test_the_self_test_fails_on_a_runtime_that_misreads_its_inputs(execute, tmp_path, fault):
+    export(random_model(2), tmp_path)
+    runtime = tmp_path / "src/edgefourier.c"
+    runtime.write_text(
+        f"#define edgef_feedback sound_feedback\n{runtime.read_text()}\n#undef edgef_feedback\n"
+        "edgef_status edgef_feedback(edgef *ef, const float *row, size_t inputs, unsigned label, uint16_t age)\n"
+        f"{{ float r[4]; for (int i = 0; i < 4; i++) r[i] = {fault};"
+        "return sound_feedback(ef, r, inputs, label, age); }"
+    )
+    assert execute(tmp_path / "examples/model/main.c", ["-x", "c"], status=1) == "self-test failed\n"
+
+
+def test_names_are_stripped_unless_kept_and_the_constants_are_exact(tmp_path):
+    model = random_model(0)
+    export(model, tmp_path / "kept", keep_names=True)
+    export(model, tmp_path)
+    assert exported_bytes(tmp_path / "kept") == encode(model)
+    stripped = decode(exported_bytes(tmp_path))
+    assert (stripped.schema.inputs[0].name, stripped.schema.classes) == ("", model.schema.classes)
+    header, info = (tmp_path / "src/model.efp.h").read_text(), check(encode(model))
+    constants = {
+        name: int(value, 0) for name, value in re.findall(r"#define MODEL_(\w+) (?:UINT32_C\()?(0x\w+|\d+)", header)
+    }
+    assert constants == {
+        "SCHEMA": model.fingerprint,
+        "IDENTITY": identity(model),
+        "INPUTS": 4,
+        "CLASSES": len(model.schema.classes),
+        "CONCEPTS": model.concepts,
+        "BYTES": len(exported_bytes(tmp_path)),
+        "RAM_BYTES": info.ram_bytes,
+        "SAVED_BYTES": info.saved_bytes,
+    }
+
+
+@pytest.mark.parametrize("language", [C99, CXX11], ids=["c99", "c++11"])
+def test_any_text_gives_valid_c(execute, tmp_path, language):
+    inputs = (*(Input(text, AWKWARD) for text in AWKWARD[:3]), Input("a", ("b at 0 1",)), *map(Input, AWKWARD))
+    model = random_model(0, inputs=len(inputs), classes=len(AWKWARD))
+    export(replace(model, schema=Schema(inputs, "*/", AWKWARD)), tmp_path, keep_names=True)
+    assert execute(tmp_path / "examples/model/main.c", language).startswith("self-test passed")
+
+
+def test_identifiers_read_as_their_texts_and_never_as_another():
+    texts = "Load (kW)", "température", "-1", "1", "<=50K", ">50K", "温度", "a b", "a-b"
+    assert distinct({str(at): words(text) for at, text in enumerate(texts)}) == [
+        *("LOAD_KW", "TEMPERATURE", "MINUS_1", "1", "LE_50K", "GT_50K", "AT_6", "A_B_AT_7", "A_B_AT_8"),
+    ]
+
+
+def test_two_models_share_a_binary_with_c_and_cxx_callers(need, tmp_path):
+    need("cc", "c++")
+    schema = Schema((Input("load"), Input("site", ("gate", "north"))), "state", ("-1", "ok", "worn"))
+    export(replace(random_model(0, inputs=2, classes=3), schema=schema), tmp_path, name="pump")
+    export(random_model(2), tmp_path, name="signal")
+    includes = '#include <signal.h>\n#include "pump.efp.h"\n#include "signal.efp.h"\nfloat row[4];\n'
+    (tmp_path / "other.c").write_text(
+        f"{includes}int other(void);\nint other(void) {{ signal_state state; return signal_self_test(&state, row); }}\n"
+    )
+    (tmp_path / "main.cpp").write_text(
+        f'{includes.replace("float", "static float")}extern "C" int other();\n'
+        'static_assert(PUMP_INPUT_SITE == 1 && PUMP_CATEGORY_SITE_NORTH == 1 && PUMP_CLASS_WORN == 2, "");\n'
+        "int main() { pump_state state; return !(pump_self_test(&state, row) && other()); }\n"
+    )
+    run("cc", *C99, "-Isrc", "-c", "other.c", *(tmp_path / "src").glob("*.c"), cwd=tmp_path)
+    run("c++", *tmp_path.glob("*.o"), *CXX11, "-Isrc", "main.cpp", cwd=tmp_path)
+    run(tmp_path / "a.out")
+
+
+def test_a_runtime_of_another_format_stops_the_build(need, tmp_path):
+    need("cc")
+    export(random_model(0), tmp_path)
+    header = tmp_path / "src/edgefourier.h"
+    header.write_text(re.sub(r"(EDGEF_FORMAT_VERSION) \d+", r"\1 99", header.read_text()))
+    assert "export the two together" in run("cc", "-c", "src/model.efp.c", cwd=tmp_path, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "name", ["", "Pump", "2nd", "a-b", "../up", "a__b", "a_", "edgef", "edgefourier", "x" * 33, "a\n"]
+)
+def test_a_name_that_c_cannot_take_is_refused(tmp_path, name):
+    with pytest.raises(EdgefourierError, match="cannot name a model"):
+        export(random_model(0), tmp_path / "out", name=name)
+    assert not list(tmp_path.iterdir())

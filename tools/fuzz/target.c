@@ -1,0 +1,166 @@
+/* A libFuzzer target for the whole runtime.
+ *
+ * An input is a model, a script of calls, and the script's length in two bytes. Checksums are repaired, so that
+ * mutations reach the parsers. Buffers have their exact sizes, so that AddressSanitizer sees a byte too many.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "edgefourier.h"
+
+#define CHECK(holds) ((holds) ? (void)0 : abort())
+
+enum { PREDICT, OBSERVE, FEEDBACK, RESTORE, NAME, PIN, CORRECT, SET_FLOAT, SET_INTEGER, CALLS };
+enum { CHECKSUM_BYTES = 4, MAX_WORK = 1 << 17 };
+
+typedef struct {
+    const uint8_t *next, *end;
+} script;
+
+typedef struct {
+    edgef ef;
+    edgef_info info;
+    const uint8_t *model;
+    size_t size;
+    int16_t *ram;
+    float *row;
+} device;
+
+static uint32_t take(script *s, unsigned bytes)
+{
+    uint32_t value = 0;
+    while (bytes--) {
+        value = value << 8 | (s->next < s->end ? *s->next++ : 0);
+    }
+    return value;
+}
+
+/* Not instrumented: its branches would only distract the fuzzer. */
+__attribute__((no_sanitize("coverage"))) static void repair_checksum(uint8_t *file, size_t size)
+{
+    uint32_t crc = UINT32_MAX;
+
+    if (size > CHECKSUM_BYTES) {
+        for (size_t i = 0; i < size - CHECKSUM_BYTES - 1; i++) {
+            crc ^= file[i];
+            for (int bit = 0; bit < 8; bit++) {
+                crc = crc >> 1 ^ (crc & 1) * UINT32_C(0xEDB88320);
+            }
+        }
+        for (size_t i = 0; i < CHECKSUM_BYTES; i++) {
+            file[size - 1 - i] = (uint8_t)(~crc >> 8 * i);
+        }
+    }
+}
+
+static void *copy_of(const void *bytes, size_t size)
+{
+    return memcpy(malloc(size), bytes, size);
+}
+
+/* Restore the device's own state, resized and with some bytes changed. What is accepted must be saved as it came. */
+static edgef_status restore(device *d, script *s)
+{
+    size_t whole = d->info.saved_bytes, size = take(s, 1) == 255 ? take(s, 2) % (2 * whole) : whole;
+    uint8_t *saved = calloc(2, whole), *changed;
+    edgef_status status;
+
+    CHECK(edgef_save(saved, whole, &d->ef) == EDGEF_OK);
+    for (uint32_t edits = take(s, 1) % 8; edits; edits--) {
+        size_t at = take(s, 2) % (2 * whole);
+        saved[at] = (uint8_t)take(s, 1);
+    }
+    changed = copy_of(saved, size);
+    repair_checksum(changed, size);
+    status = edgef_restore(&d->ef, changed, size);
+    if (status == EDGEF_OK) {
+        CHECK(size == whole && edgef_save(saved, whole, &d->ef) == EDGEF_OK && memcmp(saved, changed, size) == 0);
+    }
+    free(changed);
+    free(saved);
+    return status;
+}
+
+static edgef_status call(device *d, script *s)
+{
+    uint32_t which = take(s, 1) % CALLS, number = take(s, 2), bits;
+    size_t inputs = d->info.inputs + (number == UINT16_MAX);
+    edgef_answer answer;
+    const char *name;
+
+    switch (which) {
+    case PREDICT:
+        if (edgef_predict(&answer, &d->ef, d->row, inputs) != EDGEF_OK) {
+            return EDGEF_ERR_ARGUMENT;
+        }
+        CHECK(answer.label < d->info.classes && answer.active < d->info.concepts && edgef_novelty(&d->ef) < 1024);
+        break;
+    case OBSERVE:
+        return edgef_observe(&d->ef, d->row, inputs);
+    case FEEDBACK:
+        return edgef_feedback(&d->ef, d->row, inputs, take(s, 1) % (d->info.classes + 1u), (uint16_t)number);
+    case RESTORE:
+        return restore(d, s);
+    case NAME:
+        name = edgef_name(&d->ef, number, take(s, 1));
+        CHECK(!name || (name > (const char *)d->model && name + strlen(name) < (const char *)d->model + d->size));
+        break;
+    case PIN:
+        return edgef_pin(&d->ef, number % 257);
+    case CORRECT:
+        edgef_correct(&d->ef, number & 1);
+        break;
+    case SET_FLOAT:
+        bits = take(s, 4);
+        memcpy(d->row + number % d->info.inputs, &bits, sizeof bits);
+        break;
+    default:
+        edgef_from_integers(d->row + number % d->info.inputs, &(int32_t){(int32_t)take(s, 4)}, 1);
+    }
+    return EDGEF_OK;
+}
+
+static void play(device *d, script s)
+{
+    uint8_t *saved = malloc(d->info.saved_bytes);
+
+    for (size_t work = 0; s.next < s.end && work < MAX_WORK; work += d->size) {
+        int16_t *before = copy_of(d->ram, d->info.ram_bytes);
+        CHECK(call(d, &s) == EDGEF_OK || memcmp(before, d->ram, d->info.ram_bytes) == 0);
+        free(before);
+    }
+    /* No run of calls leads to a state that cannot be restored. */
+    CHECK(edgef_save(saved, d->info.saved_bytes, &d->ef) == EDGEF_OK);
+    CHECK(edgef_restore(&d->ef, saved, d->info.saved_bytes) == EDGEF_OK);
+    free(saved);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    size_t script_bytes;
+    uint8_t *model;
+    edgef_status status;
+    device d;
+
+    if (size < 2) {
+        return 0;
+    }
+    size -= 2;
+    script_bytes = (size_t)(data[size] << 8 | data[size + 1]) % (size + 1);
+    d.size = size - script_bytes;
+    d.model = model = copy_of(data, d.size);
+    repair_checksum(model, d.size);
+    status = edgef_check(&d.info, model, d.size);
+    if (status == EDGEF_OK) {
+        d.ram = malloc(d.info.ram_bytes);
+        d.row = calloc(d.info.inputs, sizeof *d.row);
+        CHECK(edgef_load(&d.ef, d.ram, d.info.ram_bytes, model, d.size, d.info.schema) == EDGEF_OK);
+        play(&d, (script){data + d.size, data + size});
+        free(d.row);
+        free(d.ram);
+    } else {
+        CHECK(edgef_load(&d.ef, &(int16_t){0}, 2, model, d.size, EDGEF_ANY_SCHEMA) == status);
+    }
+    free(model);
+    return 0;
+}
