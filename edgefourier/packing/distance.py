@@ -47,9 +47,9 @@ def distance(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
 
 
 def _telling_values(factor: Factor) -> list[float]:
-    if factor.kind >= Kind.RAMP:
+    if factor.kind is Kind.RAMP:
         steps = np.linspace(0, factor.high - factor.low, _RAMP_POINTS).round()
-        return [factor.input_at(factor.origin + int(step)) for step in steps]
+        return [factor.input_at(factor.origin + (int(step) << factor.shift)) for step in steps]
     if factor.origin == 0:
         return [np.nan, factor.input_at(ZERO)]
     return [factor.input_at(factor.origin), factor.input_at(factor.origin + 1)]

@@ -1,6 +1,7 @@
 """Where the work on each log runs: in this process, in local ones, or on a Dask cluster."""
 
 import multiprocessing
+import signal
 import threading
 import warnings
 from collections import deque
@@ -35,11 +36,21 @@ def open_executor(jobs: int = 1, scheduler: str | None = None) -> Iterator[Execu
     elif jobs == 1:
         yield None
     else:
-        try:
-            with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as executor:
-                yield executor
-        except BrokenExecutor as error:
-            raise EdgefourierError("a worker process died, perhaps for lack of memory; try fewer --jobs") from error
+        with _processes(jobs) as executor:
+            yield executor
+
+
+@contextmanager
+def _processes(jobs: int) -> Iterator[Executor]:
+    # Ctrl-C ends each worker at once, and without a traceback of its own.
+    spawn, interrupt = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_DFL)
+    executor = ProcessPoolExecutor(jobs, spawn, signal.signal, interrupt)
+    try:
+        yield executor
+    except BrokenExecutor as error:
+        raise EdgefourierError("a worker process died, perhaps for lack of memory; try fewer --jobs") from error
+    finally:
+        executor.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -10,8 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.schema import Input
-from edgefourier.model import Model, Refusal, State, decode_state, section_bytes
+from edgefourier.model import Model, Refusal, State, decode_state
 from edgefourier.model.adaptation import OFF
+from edgefourier.model.encoding import FIXED_BYTES
+from edgefourier.model.names import encode_names
 from edgefourier.model.packed import HANDLE_BYTES, MAX_CONCEPTS, MAX_SECTION_BYTES
 from edgefourier.model.terms import ONE
 from edgefourier.packing.distance import Probes, distance
@@ -176,8 +178,9 @@ def _weight_bytes(model: Model) -> int:
 
 def _size(model: Model) -> int:
     """The file's bytes, also of a model with more concepts than a file can hold."""
-    bare = replace(model, weights=model.weights[:0], gates=None)
-    return sum(section_bytes(bare).values()) + _weight_bytes(model)
+    return (
+        FIXED_BYTES + sum(term.nbytes for term in model.terms) + _weight_bytes(model) + len(encode_names(model.schema))
+    )
 
 
 def _over_budget(model: Model, max_bytes: int, max_ram: int) -> str | None:

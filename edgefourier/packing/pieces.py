@@ -11,14 +11,15 @@ PIECES_PER_LOG = 1 << 32
 _RUN = 4  # neighbouring pieces that are drawn together, so that stretches are long enough to replay
 _CLASS_ROWS = 200  # a class with fewer rows than this is rare
 _ALIKE = 10  # a piece with fewer than this many like it is of a rare concept
+_SHARE_SLACK = 0.06  # how far rare concepts may raise a class's share
 _COMPARED = 1024  # bounds the table of distances where logs are tiny
 _CLASS_CODES = 8  # bounds a signature's length where classes are many
 _GOLDEN, _SILVER = (5**0.5 - 1) / 2, 2**0.5 - 1
 
 
-def scatter(numbers: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Lots between 0 and 1. Those below any bound are spread evenly over the numbers, and follow no period."""
-    return (numbers + 1).astype(np.float64) * _GOLDEN % 1
+def scatter(places: NDArray[np.int64], log: int | NDArray[np.int64]) -> NDArray[np.float64]:
+    """Lots between 0 and 1. Those below any bound are spread evenly over logs and places, with no period."""
+    return ((places + 1).astype(np.float64) * _GOLDEN + log * _SILVER) % 1
 
 
 def choose_pieces(block: Block, pieces: NDArray[np.int64], classes: int, limit: int) -> NDArray[np.bool_]:
@@ -29,7 +30,7 @@ def choose_pieces(block: Block, pieces: NDArray[np.int64], classes: int, limit: 
     """
     numbers, piece, sizes = np.unique(pieces, return_inverse=True, return_counts=True)
     log, place = np.divmod(numbers, PIECES_PER_LOG)
-    draw = np.argsort((scatter(place // _RUN) + log * _SILVER) % 1, kind="stable")
+    draw = np.argsort(scatter(place // _RUN, log), kind="stable")
     labelled, piece_of_label = block[block.y >= 0], piece[block.y >= 0]
     counts = np.bincount(piece_of_label * classes + labelled.y, minlength=len(numbers) * classes).reshape(-1, classes)
 
@@ -37,7 +38,7 @@ def choose_pieces(block: Block, pieces: NDArray[np.int64], classes: int, limit: 
     choice.fill(np.arange(len(numbers))[::-1], max(limit // 16, sizes[-1]))
     choice.fill(draw, limit // 2)
     _add_rare_classes(choice, counts, limit)
-    _add_rare_concepts(choice, labelled, counts.sum(axis=1), numbers, classes, limit)
+    _add_rare_concepts(choice, labelled, counts, numbers, limit)
     choice.fill(draw, limit)
     return choice.kept[piece]
 
@@ -75,21 +76,25 @@ def _add_rare_classes(choice: _Choice, counts: NDArray[np.intp], limit: int) -> 
 
 
 def _add_rare_concepts(
-    choice: _Choice, labelled: Block, labels: NDArray[np.intp], numbers: NDArray[np.int64], classes: int, limit: int
+    choice: _Choice, labelled: Block, counts: NDArray[np.intp], numbers: NDArray[np.int64], limit: int
 ) -> None:
     """Keep the piece that is least like those kept, again and again, while few are within chance of it."""
+    labels = counts.sum(axis=1)
     compared = np.sort(np.argsort(-labels, kind="stable")[: min(_COMPARED, np.count_nonzero(labels))])
     if np.count_nonzero(choice.kept[compared]) < _ALIKE:
         return
-    signatures = _signatures(labelled, labels, compared, classes)
+    signatures = _signatures(labelled, labels, compared, counts.shape[1])
     products = signatures @ signatures.T
     distances = np.diag(products) + np.diag(products)[:, None] - 2 * products
     lower, usual = np.quantile(np.sort(distances)[:, _ALIKE - 1], [0.25, 0.5])
     chance = usual + 8 * (usual - lower)
     nearest = np.sort(distances[:, choice.kept[compared]])[:, :_ALIKE]
     adjacent = np.diff(numbers[compared]) == 1
+    most = counts[choice.kept].sum(axis=0) / labels[choice.kept].sum() + _SHARE_SLACK
     while True:
-        rare = (_lasting(nearest[:, -1], adjacent) > chance) & ~choice.kept[compared]
+        held = counts[choice.kept].sum(axis=0) + counts[compared]
+        fair = (held <= most * held.sum(axis=1, keepdims=True)).all(axis=1)
+        rare = (_lasting(nearest[:, -1], adjacent) > chance) & fair & ~choice.kept[compared]
         oddest = np.where(rare, _lasting(nearest.mean(axis=1), adjacent), -np.inf).argmax()
         if not rare[oddest] or not choice.add(compared[oddest], limit):
             return

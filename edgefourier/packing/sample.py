@@ -74,7 +74,7 @@ class Sampler:
         labelled = block.y >= 0
         labels_before = self._labels + np.cumsum(labelled) - labelled
         pieces = self._log * PIECES_PER_LOG + labels_before // self._piece_labels
-        lots = np.where(labelled, 0.0, scatter(self.rows + np.arange(len(block))))
+        lots = np.where(labelled, 0.0, scatter(self.rows + np.arange(len(block)), self._log))
         self.rows += len(block)
         self._labels += int(labelled.sum())
         self._take(_Rows(block, pieces, lots))
