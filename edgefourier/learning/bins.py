@@ -111,12 +111,13 @@ def _best_step(values: NDArray[np.float32], labels: NDArray[np.int32]) -> tuple[
     (labelled,) = np.nonzero(labels >= 0)
     known, labels = values[labelled], labels[labelled]
     (steps,) = np.nonzero(known[1:] != known[:-1])
-    if not len(steps):
+    classes = np.count_nonzero(np.bincount(labels))
+    if not len(steps) or classes < 2:
         return 0.0, 0
     left, right = _log_likelihoods(labels), _log_likelihoods(labels[::-1])[::-1]
     gains = left[steps] + right[steps + 1] - left[-1]
     step = steps[gains.argmax()]
-    cost = np.log(len(steps)) + 2 * len(np.unique(labels))
+    cost = np.log(len(steps)) + 2 * classes
     # Unlabelled rows may lie between the two labelled ones, and share a value with either.
     middle = values[(labelled[step] + labelled[step + 1]) // 2]
     return float(gains.max() - cost), int(
