@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 from metering import meter_pack
 from numpy.typing import NDArray
-from sklearn.ensemble import RandomForestClassifier
 
 from edgefourier.evaluation.baselines import last_label
 from edgefourier.evaluation.schedule import Replay, Schedule
@@ -138,6 +137,8 @@ def split_by_wearer(wisdm: Path, folder: Path) -> list[Path]:
 
 def wearers(arguments: argparse.Namespace) -> None:
     """WISDM with a log for each wearer. Each third of the wearers is scored by a model of the other two."""
+    from sklearn.ensemble import RandomForestClassifier  # Else each worker of `workers` would import it too.
+
     folds, rates, scored, sizes = 3, (1, 10, 0), defaultdict(list), defaultdict(list)
     ours, trees, last = "edgefourier", "Static forest of 100 trees", "The last label given"
     with tempfile.TemporaryDirectory() as folder:
