@@ -9,15 +9,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from edgefourier.errors import EdgefourierError
+from edgefourier.logs.sources import has_log_extension
 
 PathLike = str | os.PathLike[str]
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    """Raise, before any long work, if a file cannot be written here or would replace one of the inputs."""
+    """Raise, before any long work, if a file cannot be written here or would replace an input or a log."""
     path = Path(path)
     if path.is_file() and any(Path(source).exists() and path.samefile(source) for source in inputs):
         raise EdgefourierError(f"{path} is both an input and the output; name another output")
+    if path.is_file() and has_log_extension(path):
+        raise EdgefourierError(f"{path} looks like a log, and is named as the output; name another output")
     with _naming(path):
         if draft := _draft(path):
             draft.touch()

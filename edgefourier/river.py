@@ -146,7 +146,7 @@ class _Features:
             )
         for name in new:
             self._places[name] = len(self._places)
-            self._categories.append({word: 0} if isinstance(word := present[name], str) else {})
+            self._categories.append({first: 0} if isinstance(first := present[name], str) else {})
         grew = bool(new)
         for name in present:
             known = self._categories[self._places[name]]

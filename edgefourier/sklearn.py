@@ -79,11 +79,8 @@ class PackedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Observe each row in turn and feed back its label. If there is no model yet, pack one from these rows."""
         fitted = hasattr(self, "model_")
-        known = self.classes_ if fitted else unique_labels(y) if classes is not None else None
-        if classes is not None and not np.array_equal(unique_labels(classes), known):
-            raise EdgefourierError(
-                f"a model has the classes of the rows that it is packed from, {known}, not {classes}"
-            )
+        if classes is not None and set(classes) != set(self.classes_ if fitted else unique_labels(y)):
+            raise EdgefourierError("classes must be those of the first rows: a model has the classes it is packed from")
         if not fitted:
             return self.fit(X, y)
         rows, y = self._labelled(X, y, reset=False)

@@ -21,3 +21,7 @@ def count(number: int, noun: str) -> str:
 
 def label_rate(every: int) -> str:
     return {0: "no labels", 1: "every label"}.get(every, f"one label in {every:,}")
+
+
+def side(bits: float, label: object) -> str:
+    return f"{'for' if bits >= 0 else 'against'} {label}"

@@ -45,20 +45,14 @@ def verify(
     **read: Unpack[ReadKeywords],
 ) -> Verification:
     """Replay a log on the C runtime and on its Python twin, or on an emulated chip, and compare them bit for bit."""
-    from edgefourier.runtime.parity import compare
-
     model = as_model(model)
     rows = open_rows(named_schema(model), log, y, read)
     if not any(map(len, rows.blocks())):
         raise EdgefourierError(f"{rows.name} has no rows of data, so there is nothing to compare")
     if chip is None:
+        from edgefourier.runtime.parity import compare
+
         parity = compare(bytes(model), counted(rows, "comparing", progress))
         return Verification(parity.rows, parity.first_difference, parity.detail or None, None)
-    done = 0
-
-    def advance(more: int) -> None:
-        nonlocal done
-        progress(f"replaying on {chip}", done := done + more, 0)
-
-    report = device.verify_on_chip(model._contents, rows, chip, advance)
+    report = device.verify_on_chip(model._contents, rows, chip, progress)
     return Verification(report.rows, report.first_differing_row, report.difference, report)

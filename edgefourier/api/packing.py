@@ -17,6 +17,7 @@ from edgefourier.model import encode
 from edgefourier.packing import Options, Verdict, merge_states, open_executor, pack_sources
 from edgefourier.progress import Progress, silent
 
+LABEL_EVERY = 10
 Method = Literal["ep", "ep-accuracy", "fct", "cbdt"]
 Detector = Literal["seqdrift2", "adwin"]
 
@@ -27,7 +28,7 @@ def pack(
     *,
     max_bytes: int = 4096,
     max_ram: int = 4096,
-    label_every: int = 10,
+    label_every: int = LABEL_EVERY,
     burst: int = 1,
     delay: int = 0,
     mistakes_only: bool = False,

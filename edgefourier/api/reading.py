@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeGuard
 
 from edgefourier.errors import EdgefourierError
+from edgefourier.files import PathLike
 from edgefourier.logs import ReadOptions, Source, Table, open_log
 from edgefourier.logs.schema import Block, Log, Schema
 from edgefourier.progress import Progress
@@ -37,7 +38,7 @@ def read_options(keywords: ReadKeywords) -> ReadOptions:
     return ReadOptions(**fields)
 
 
-def is_path(log: object) -> bool:
+def is_path(log: object) -> TypeGuard[PathLike]:
     return isinstance(log, str | os.PathLike)
 
 
@@ -46,8 +47,7 @@ def as_source(log: Rows, y: Any) -> Source:
         return Table(log, y)
     if y is not None:
         raise EdgefourierError("a file holds its own labels, so y cannot be given; name their column with label=")
-    path: Source = log
-    return path
+    return log
 
 
 def open_rows(schema: Schema, log: Rows, y: Any, keywords: ReadKeywords) -> Log:

@@ -18,10 +18,11 @@ class Effect:
     """What one term does within one concept."""
 
     term: str
-    favours: Label
-    """The class that gains most where the term holds, or as its input rises. A product holds where its parts agree."""
+    label: Label
+    """The class that it moves most."""
     bits: float
-    """How far the term can move that class's log odds, base 2, against the mean of the other classes."""
+    """What that class's log odds, base 2, gain on the others' where the term holds or as its input rises through its
+    range. A product holds where its parts agree."""
 
 
 @dataclass(frozen=True)
@@ -70,16 +71,14 @@ def _strongest(model: Model, classes: tuple[Label, ...]) -> tuple[tuple[Effect, 
     weights = model.weights.astype(np.float64)
     if len(classes) == 2:
         weights = np.concatenate([np.zeros_like(weights), weights], axis=1)
-    lead = (weights.max(axis=1) - weights.mean(axis=1)) * len(classes) / (len(classes) - 1)
-    swings, words = lead * _ranges(model) * model.bits_per_weight, describe_terms(model)
-    return tuple(
-        tuple(
-            Effect(words[term], classes[favoured[term]], round(float(bits[term]), 2))
-            for term in np.argsort(-bits, kind="stable")[:_STRONGEST]
-            if bits[term]
-        )
-        for bits, favoured in zip(swings, weights.argmax(axis=1), strict=True)
-    )
+    leads = (weights - weights.mean(axis=1, keepdims=True)) * len(classes) / (len(classes) - 1)
+    words, strongest = describe_terms(model), []
+    for bits in leads * _ranges(model) * model.bits_per_weight:
+        moved = np.where(bits.max(axis=0) >= -bits.min(axis=0), bits.argmax(axis=0), bits.argmin(axis=0))
+        effects = [Effect(words[term], classes[at], round(float(bits[at, term]), 2)) for term, at in enumerate(moved)]
+        effects.sort(key=lambda effect: -abs(effect.bits))
+        strongest.append(tuple(effect for effect in effects[:_STRONGEST] if effect.bits))
+    return tuple(strongest)
 
 
 def _ranges(model: Model) -> NDArray[np.float64]:

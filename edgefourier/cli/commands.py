@@ -8,6 +8,7 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from edgefourier import api
+from edgefourier.api.packing import LABEL_EVERY
 from edgefourier.api.spreadsheet import predictions_as_csv
 from edgefourier.cli import views
 from edgefourier.cli.terminal import progress_bar, show, write
@@ -34,7 +35,7 @@ def pack(logs: list[str], output: str, **flags: Any) -> None:
     with progress_bar() as progress:
         model = api.pack(logs, progress=progress, **flags)
     model.save(output)
-    show(views.packed(output, model, {**(api.pack.__kwdefaults__ or {}), **flags}))
+    show(views.packed(output, model, flags.get("label_every", LABEL_EVERY), "balance" in flags))
 
 
 def predict(**flags: Any) -> None:

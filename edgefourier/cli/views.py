@@ -13,19 +13,19 @@ from edgefourier.api.learning import Learning
 from edgefourier.api.packing import Merger
 from edgefourier.api.summary import Summary
 from edgefourier.demo import FLUIDS, RUN_LENGTH, Demo
-from edgefourier.text import count, label_rate, percent, printable
+from edgefourier.text import count, label_rate, percent, printable, side
 
 _TERMS_SHOWN = 4
 _WIDEST_CONFUSION = 8
 
 
-def packed(path: str, model: Model, options: Mapping[str, Any]) -> Iterator[str]:
+def packed(path: str, model: Model, every: int, balanced: bool) -> Iterator[str]:
     yield f"Wrote {path}: {_size(model.summary)}."
     if (forecast := model.forecast) is None:
         yield "The log is too short to hold rows out, so there is no forecast."
         return
-    rate = label_rate(every := options["label_every"])
-    measure = "Mean recall" if options["balance"] else "Accuracy"
+    rate = label_rate(every)
+    measure = "Mean recall" if balanced else "Accuracy"
     yield from ("", f"{measure} to expect, from {count(forecast.rows, 'held-out row')}:")
     rows = {
         f"this model, with {rate}": forecast.accuracy,
@@ -45,7 +45,7 @@ def packed(path: str, model: Model, options: Mapping[str, Any]) -> Iterator[str]
 
 
 def evaluation(result: Evaluation, report: str | None) -> Iterator[str]:
-    yield f"Accuracy on {count(result.rows, 'labelled row')}, of whose labels the device got {result.labels_given:,}:"
+    yield f"Accuracy on {count(result.rows, 'labelled row')}, with {count(result.labels_given, 'label')} fed back:"
     kappa = "" if result.kappa is None else f"kappa {result.kappa:.3f}"
     baselines = {"frozen model": result.frozen, "last label": result.last_label, "majority class": result.majority}
     rows = [(name, percent(share), "") for name, share in baselines.items()]
@@ -81,7 +81,7 @@ def summary(model: Summary) -> Iterator[str]:
     yield from _table(inputs, "><<<")
     for number, effects in enumerate(model.strongest):
         yield from ("", f"Concept {number}{' (active at the start)' if number == model.first_concept else ''}:")
-        rows = [(f"{effect.bits:.1f} bits", f"to {effect.favours}", effect.term) for effect in effects[:_TERMS_SHOWN]]
+        rows = [(f"{abs(one.bits):.1f} bits", side(one.bits, one.label), one.term) for one in effects[:_TERMS_SHOWN]]
         yield from _table(rows or [("", "no input counts", "")], "><<")
     for name, parts in ("Flash", model.flash), ("RAM", model.ram):
         yield from ("", f"{name}, in bytes:")
@@ -89,7 +89,7 @@ def summary(model: Summary) -> Iterator[str]:
 
 
 def summary_fields(model: Summary) -> dict[str, Any]:
-    strongest = [[asdict(one) | {"favours": str(one.favours)} for one in effects] for effects in model.strongest]
+    strongest = [[asdict(one) | {"label": str(one.label)} for one in effects] for effects in model.strongest]
     return asdict(model) | {"classes": list(map(str, model.classes)), "strongest": strongest}
 
 

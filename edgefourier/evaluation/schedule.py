@@ -32,21 +32,17 @@ class Schedule:
                 raise EdgefourierError(f"{flag} must be from {least} to {MAX_DELAY:,}, not {value}")
 
 
-class Replay:
-    """One device that meets a stream block by block, and is told its labels on a schedule."""
+class Dispenser:
+    """Hands out one stream's labels on a schedule, block by block."""
 
-    def __init__(self, model: bytes, schedule: Schedule) -> None:
-        self.runtime = Runtime(model)
+    def __init__(self, schedule: Schedule) -> None:
         self._schedule = schedule
         self._rows = 0
         self._period = 0
         self._given = 0
 
-    def run(self, block: Block) -> Answers:
-        return self.runtime.replay(block.x, self.labels(block.y), self._schedule.delay, self._schedule.mistakes_only)
-
     def labels(self, y: NDArray[np.int32]) -> NDArray[np.int32]:
-        """The next rows' labels, less those that the device does not get. `run` calls this.
+        """The next rows' labels, less those that the device does not get.
 
         Each period's last rows are due. Where they have no label, the next that have one take their place.
         """
@@ -61,3 +57,14 @@ class Replay:
             self._period, self._given = periods[-1], ranks[-1] + 1
         self._rows += len(y)
         return given
+
+
+class Replay(Dispenser):
+    """One device that meets a stream block by block, and is told its labels on a schedule."""
+
+    def __init__(self, model: bytes, schedule: Schedule) -> None:
+        super().__init__(schedule)
+        self.runtime = Runtime(model)
+
+    def run(self, block: Block) -> Answers:
+        return self.runtime.replay(block.x, self.labels(block.y), self._schedule.delay, self._schedule.mistakes_only)

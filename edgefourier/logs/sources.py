@@ -52,10 +52,14 @@ def open_sheet(source: Source, options: ReadOptions) -> Sheet:
     return (open_arff if extension == ".arff" else open_delimited)(TextFile(path, options))
 
 
+def has_log_extension(path: Path) -> bool:
+    return _extension(path) in _LOG_FORMATS
+
+
 def _extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _is_log(file: Path, folder: Path) -> bool:
     hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-    return not hidden and _extension(file) in _LOG_FORMATS and file.is_file()
+    return not hidden and has_log_extension(file) and file.is_file()

@@ -11,18 +11,19 @@ from edgefourier.evaluation.schedule import Schedule
 from edgefourier.evaluation.trial import Trial
 from edgefourier.report import plots
 from edgefourier.report.markup import Html, table, tag
-from edgefourier.text import count, label_rate, percent
+from edgefourier.text import count, label_rate, percent, side
 
 _HEAD = Html(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
     """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; """
     """style-src 'unsafe-inline'">"""
 )
+_ACTIVE = "Which concept was active"
 _MOST_CLASSES_WITH_COUNTS = 12
 _PARTS = {
     "header": "settings, framing and checksum",
     "terms": "tests on inputs, shared by all concepts",
-    "weights": "a byte for each concept, class and term",
+    "weights": "by concept, class and term",
     "names": "export drops all but the classes'",
     "correction": "what the device learns for itself",
     "switching": "scores of concepts and classes",
@@ -33,24 +34,16 @@ _PARTS = {
 
 def render(log: str, model: Summary, trials: Sequence[Trial]) -> str:
     """The first trial is the one that the user asked for. The others differ from it in their label rate."""
-    trial, title = trials[0], f"{model.label} in {Path(log).name}"
+    trial, title = trials[0], f"Predicting “{model.label}” in {Path(log).name}"
     by_rate = sorted(trials, key=lambda one: one.schedule.label_every or float("inf"))
     window = plots.window_spans(trial) * trial.concepts.span
     body = [
         _headline(title, model, trial),
-        _section(
-            "Accuracy over time", f"Averaged over {count(window, 'row')}.", _plot(plots.accuracy_over_time(trial))
-        ),
-        _section(
-            "Which concept was active",
-            "The darker, the more of those rows it answered.",
-            _plot(plots.concepts_over_time(trial)),
-        ),
-        _section(
-            "Accuracy by label rate",
-            "The same model and log, replayed from the start at each rate.",
-            _plot(plots.accuracy_by_rate(by_rate)),
-        ),
+        _plot("Accuracy over time", f"Averaged over {count(window, 'row')}.", plots.accuracy_over_time(trial)),
+        _plot(_ACTIVE, "The darker, the more of those rows it answered.", plots.concepts_over_time(trial))
+        if model.concepts > 1
+        else _section(_ACTIVE, "The model has only one concept, so there is nothing to switch to."),
+        _plot("Accuracy by label rate", "The same log, replayed at each rate.", plots.accuracy_by_rate(by_rate)),
         _section(
             "Confusion",
             "True classes down, answers across. A shade is a share of its row: blue if right, red if wrong.",
@@ -58,8 +51,8 @@ def render(log: str, model: Summary, trials: Sequence[Trial]) -> str:
         ),
         _section(
             "Strongest terms",
-            "Where a term holds, or as its input rises through its range, the odds of the class double for each bit. "
-            "A product holds where its parts agree.",
+            "Where a term holds, or as its input rises through its range, each bit doubles the odds for or against the "
+            "class. A product holds where its parts agree.",
             _concepts(model, trial),
         ),
         _section("Memory", "In bytes, without the runtime's code and stack.", _memory(model)),
@@ -98,12 +91,12 @@ def _in_words(schedule: Schedule) -> str:
     return ", ".join([label_rate(schedule.label_every), *(manner for manner, holds in manners.items() if holds)])
 
 
-def _section(title: str, note: str, content: Html) -> Html:
-    return tag("section", tag("h2", title), tag("p", note, class_="note"), tag("div", content, class_="wide"))
+def _section(title: str, note: str, *content: Html) -> Html:
+    return tag("section", tag("h2", title), tag("p", note, class_="note"), tag("div", *content, class_="wide"))
 
 
-def _plot(svg: bytes) -> Html:
-    return tag("img", src=f"data:image/svg+xml;base64,{b64encode(svg).decode()}", alt="A plot, as the heading says")
+def _plot(title: str, note: str, svg: bytes) -> Html:
+    return _section(title, note, tag("img", src=f"data:image/svg+xml;base64,{b64encode(svg).decode()}", alt=title))
 
 
 def _confusion(model: Summary, confusion: Confusion) -> Html:
@@ -115,12 +108,10 @@ def _confusion(model: Summary, confusion: Confusion) -> Html:
         total = sum(counts)
         if total or row < len(model.classes):
             cells = [
-                _cell(
-                    rows_so / total, column == row, "" if dense else f"{rows_so:,}", f"{truth} as {answer}: {rows_so:,}"
-                )
-                if rows_so
+                _cell(found / total, column == row, "" if dense else f"{found:,}", f"{truth} as {answer}: {found:,}")
+                if found
                 else tag("td")
-                for column, (answer, rows_so) in enumerate(zip(model.classes, counts, strict=True))
+                for column, (answer, found) in enumerate(zip(model.classes, counts, strict=True))
             ]
             sums = (tag("td", figure, class_="sum") for figure in (f"{total:,}", percent(recalls[row])))
             rows.append(tag("tr", tag("th", truth, title=truth, scope="row"), *cells, *sums))
@@ -135,12 +126,12 @@ def _cell(share: float, right: bool, text: str, title: str) -> Html:
 
 def _concepts(model: Summary, trial: Trial) -> Html:
     shares = trial.concepts.counts.sum(axis=0) / trial.concepts.rows
-    most = max((effect.bits for effects in model.strongest for effect in effects), default=0) or 1
+    most = max((abs(effect.bits) for effects in model.strongest for effect in effects), default=0) or 1
     cards = []
     for number, effects in enumerate(model.strongest):
         note = f"answered {percent(shares[number])} of rows{', active at the start' * (number == model.first_concept)}"
         rows = [
-            (one.term, f"\N{RIGHTWARDS ARROW} {one.favours}", f"{one.bits:.1f}", _bar(one.bits / most))
+            (one.term, side(one.bits, one.label), f"{abs(one.bits):.1f} bits", _bar(abs(one.bits) / most))
             for one in effects
         ]
         terms = table(rows, "terms") if rows else tag("p", "No input counts.", class_="note")

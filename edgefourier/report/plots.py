@@ -33,6 +33,7 @@ _STYLE = {
     "grid.color": "#e8ebf0",
     "legend.frameon": False,
 }
+_HALO = {"boxstyle": "square,pad=0.1", "color": "white", "alpha": 0.8}
 _WIDTH, _LEFT, _RIGHT, _BELOW = 10.0, 0.7, 0.25, 0.5  # inches; equal margins line the time axes up
 _LEAST_WINDOW = 100
 
@@ -40,7 +41,7 @@ _LEAST_WINDOW = 100
 def window_spans(trial: Trial) -> int:
     """How many spans of the timeline an accuracy is averaged over, so that it is neither noisy nor blurred."""
     spans = len(trial.scored)
-    return int(np.clip(np.ceil(_LEAST_WINDOW / trial.scored.mean()), max(1, spans // 80), max(1, spans // 5)))
+    return int(np.clip(np.ceil(_LEAST_WINDOW / trial.scored.mean()), max(1, spans // 50), max(1, spans // 5)))
 
 
 def accuracy_over_time(trial: Trial) -> bytes:
@@ -82,7 +83,16 @@ def accuracy_by_rate(trials: Sequence[Trial]) -> bytes:
         axes.set_xlabel("labels that the device gets")
         for place, score in zip(places, scores, strict=True):
             point = place, score["model"]
-            axes.annotate(f"{point[1]:.1%}", point, (0, 6), textcoords="offset points", ha="center", color=BLUE)
+            axes.annotate(
+                f"{point[1]:.1%}",
+                point,
+                (0, 7),
+                textcoords="offset points",
+                ha="center",
+                color=BLUE,
+                bbox=_HALO,
+                zorder=10,
+            )
 
     return _svg(draw, height=3.2, above=0.55)
 
@@ -93,9 +103,9 @@ def _accuracies(axes: Axes, x: NDArray[np.float64], shares: dict[str, NDArray[np
         axes.plot(
             x, shares[key], marker + line, color=colour, label=name, lw=width, ms=4, zorder=9 - depth, clip_on=False
         )
-    axes.set(ylabel="accuracy", ylim=(max(0, axes.get_ylim()[0]), 1))
+    axes.set(ylabel="accuracy", ylim=(np.clip(axes.get_ylim()[0], 0, 0.9), 1))
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(axis="y")
     axes.figure.legend(loc="upper center", ncols=len(SERIES), borderaxespad=0)
 

@@ -1,0 +1,100 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from users import machine, machine_model, slope, steps
+
+import edgefourier
+from edgefourier import Device, EdgefourierError
+
+LATER = machine(1000, seed=1)
+
+
+def test_row_by_row_is_the_same_as_a_replay():
+    rows, device, replayed = LATER[400:600], Device(machine_model()), Device(machine_model())
+    answers = []
+    for row in rows.to_dict("records"):
+        answers.append(device.predict(row))
+        device.observe(row)
+        device.feedback(row, row["state"])
+    expected = replayed.replay(rows)
+    for field in "label", "confidence", "concept":
+        assert [getattr(answer, field) for answer in answers] == getattr(expected, field).tolist()
+    assert device.save() == replayed.save() and len(set(expected.concept)) > 1
+
+
+def test_a_row_may_come_in_any_form():
+    device, values = Device(machine_model()), [7.25, "north", 50.0]
+    named = {"HUM": 50, "site": "north", "load": 7.25, "extra": "ignored"}
+    forms = values, tuple(values), np.array(values, object), pd.Series(values), pd.Series(named), pd.DataFrame([named])
+    device.replay(LATER[:200])
+    assert {device.predict(row) for row in forms} == {device.predict(named)}
+    assert (device.predict(named).label, device.predict([1, "north", 50]).label) == ("worn", "ok")
+
+
+def test_a_table_may_come_in_any_form_and_predicting_changes_nothing():
+    device, inputs = Device(machine_model()), LATER[:50].drop(columns="state")
+    state, expected = device.save(), [device.predict(row).label for row in inputs.to_dict("records")]
+    for table in LATER[:50], inputs.to_numpy(), inputs.to_dict("records"), inputs.to_numpy().tolist():
+        assert device.predict_many(table).label.tolist() == expected
+    assert [machine_model().classes[at] for at in device.probabilities(inputs).argmax(axis=1)] == expected
+    assert device.save() == state and len(device.predict_many(inputs[:0])) == 0
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ([1, "gate"], "3 inputs"),
+        ([1, "gate", 50, 2], "3 inputs"),
+        ({"site": "gate", "hum": 50}, "no column 'load'"),
+        ({"load": "high", "site": "gate", "hum": 50}, "'high' in column 'load'"),
+        (LATER, "one row, not 1000"),
+    ],
+)
+def test_a_row_that_does_not_fit_is_refused(row, cause):
+    with pytest.raises(EdgefourierError, match=cause):
+        Device(machine_model()).predict(row)
+
+
+def test_a_bad_label_or_log_changes_nothing(monkeypatch):
+    monkeypatch.setattr("edgefourier.logs.schema.BLOCK_CELLS", 400)
+    device, rows = Device(machine_model()), LATER.to_dict("records")
+    state = device.save()
+    with pytest.raises(EdgefourierError, match="'broken' is not one of the model's classes"):
+        device.feedback(rows[0], "broken")
+    with pytest.raises(EdgefourierError, match="row 1001"):
+        device.replay([*rows, rows[0] | {"load": "high"}])
+    assert device.save() == state
+
+
+def test_a_pinned_concept_stays():
+    device = Device(machine_model())
+    device.pin(1)
+    assert set(device.replay(LATER).concept) == {1}
+    device.pin(None)
+    assert len(set(device.replay(LATER).concept)) > 1
+    for absent in -1, 255:
+        with pytest.raises(EdgefourierError, match="numbered from 0"):
+            device.pin(absent)
+
+
+def test_the_correction_learns_a_new_concept_unless_it_is_off():
+    model, new = edgefourier.pack(slope(1), label_every=1), slope(-1)
+    on, off = Device(model), Device(model)
+    off.correct(False)
+    on.replay(new[:300])
+    assert on.novelty >= 32 and (on.replay(new).label == new.label)[-500:].mean() > 0.8
+    assert (off.replay(new).label == new.label)[-500:].mean() < 0.65 and off.novelty == 0
+
+
+def test_a_restored_or_unpickled_device_goes_on_as_the_first():
+    first, restored = Device(machine_model()), Device(machine_model())
+    first.replay(LATER[:700])
+    restored.restore(state := first.save())
+    copy = pickle.loads(pickle.dumps(first))
+    assert len({device.replay(LATER[700:]).confidence.tobytes() for device in (first, restored, copy)}) == 1
+    with pytest.raises(EdgefourierError, match="damaged"):
+        first.restore(state[:-1])
+    with pytest.raises(EdgefourierError, match="another model"):
+        Device(edgefourier.pack(steps(["a", "b"]))).restore(state)

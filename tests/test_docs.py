@@ -1,0 +1,73 @@
+"""The manual's examples run, and it names all that there is."""
+
+import dataclasses
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+import edgefourier
+from edgefourier.api import device, evaluating, firmware, learning, packing, summary
+from edgefourier.cli.parser import build_parser
+from edgefourier.device import ChipReport
+from edgefourier.packing import Forecast, Verdict
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+
+
+def program(page):
+    """A page's `python` and `sh` blocks as one program, so that each block sees the names and files of those above."""
+    lines = ["import subprocess as _subprocess"]
+    for indent, language, block in FENCE.findall(page.read_text("utf-8")):
+        code = re.sub(f"(?m)^{indent}", "", block)
+        if language == "python":
+            lines.append(code)
+        elif language == "sh":
+            lines.append(f"_subprocess.run(['sh', '-exc', {code!r}], check=True)")
+    return "\n".join(lines) if lines[1:] else None
+
+
+@pytest.mark.parametrize("page", filter(program, PAGES), ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path):
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    done = subprocess.run(
+        [sys.executable, "-c", program(page)],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_command_line_page_names_every_command_and_flag_and_no_other(capsys):
+    def flags(text):
+        return set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", text))
+
+    page, parser = (ROOT / "docs/command-line.md").read_text("utf-8"), build_parser()
+    offered = flags(parser.format_help())
+    commands = re.findall(r"^    ([a-z]+) ", parser.format_help(), re.MULTILINE)
+    assert set(commands) == set(re.findall(r"^## `([a-z]+)`", page, re.MULTILINE)) >= {"pack", "predict"}
+    for command in commands:
+        with pytest.raises(SystemExit):
+            parser.parse_args([command, "--help"])
+        offered |= flags(capsys.readouterr().out.replace("-\n", "-"))
+    assert flags(page) == offered
+
+
+def test_the_python_page_names_every_public_name_and_field():
+    words = set(
+        re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", (ROOT / "docs/python-api.md").read_text("utf-8"))))
+    )
+    results = [device.Prediction, evaluating.Evaluation, firmware.Verification, learning.Learning, packing.Merger]
+    results += [summary.Summary, summary.Effect, ChipReport, Forecast, Verdict]
+    fields = {field.name for result in results for field in dataclasses.fields(result)}
+    members = {name for owner in (edgefourier.Model, edgefourier.Device) for name in vars(owner) if name[0] != "_"}
+    assert {*edgefourier.__all__, *members, *fields} - words == set()
