@@ -5,7 +5,7 @@ that it proposes: splits with any number of children, and one cache for all tree
 both children split again; here every split is a decomposition point.
 """
 
-from bisect import bisect
+from bisect import insort
 from collections import OrderedDict
 from collections.abc import Collection, Sequence
 from functools import cache
@@ -112,8 +112,10 @@ class MemoFT:
         terms = list(compress(below, unchanged))
         for frequency, kept in enumerate(extended, 1):
             pair = attribute, frequency
-            middle = (pair,)
-            terms += [term[: (at := bisect(term, pair))] + middle + term[at:] for term in compress(below, kept)]
+            for term in compress(below, kept):
+                longer = [*term]
+                insort(longer, pair)
+                terms.append(tuple(longer))
         return Spectrum(tuple(terms), by_frequency.reshape(-1, self.classes).compress(keep.ravel(), axis=0), sizes)
 
 

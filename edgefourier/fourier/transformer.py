@@ -37,27 +37,17 @@ class Transformer:
         self._method = method
         self._winner_count = winner_count
         self._exhaustive = Exhaustive(classes, max_order)
-        self._memo = MemoFT(classes, max_order, MAX_TERMS, cache_bytes)
+        self.memo = MemoFT(classes, max_order, MAX_TERMS, cache_bytes)
         self._forgetful = MemoFT(classes, max_order, MAX_TERMS, cache_bytes=0)
         self._wins: Counter[Hashable] = Counter()
         self.followed: dict[Hashable, tuple[Tree, Spectrum]] = {}
-
-    @property
-    def evaluations(self) -> int:
-        """The number of basis values used so far."""
-        return self._exhaustive.evaluations + self._memo.evaluations + self._forgetful.evaluations
-
-    @property
-    def nbytes(self) -> int:
-        """What is held between calls, as stored flat."""
-        return self._memo.nbytes + sum(spectrum.nbytes for _, spectrum in self.followed.values())
 
     def grew(self, slot: Hashable, tree: Tree) -> None:
         """Bring a followed slot's spectrum up to date with `tree`. Other slots are ignored."""
         if slot in self.followed:
             old, spectrum = self.followed[slot]
             if old != tree:
-                self.followed[slot] = tree, self._memo.adjust(spectrum, old, tree)
+                self.followed[slot] = tree, self.memo.adjust(spectrum, old, tree)
 
     def won(self, slot: Hashable, tree: Tree) -> Spectrum:
         """The spectrum of the tree that was best at a drift."""
@@ -71,7 +61,7 @@ class Transformer:
         self._wins[slot] += 1
         if self._wins[slot] < self._winner_count:
             return self._forgetful.transform(tree)
-        spectrum = self._memo.transform(tree)
+        spectrum = self.memo.transform(tree)
         if self._method == "eager":
             self.followed[slot] = tree, spectrum
         return spectrum

@@ -88,9 +88,9 @@ def test_nothing_is_kept_for_a_slot_until_it_has_won_often_enough(method):
     transformer.won("a", BRANCH)
     transformer.won("b", BRANCH)
     transformer.grew("a", BRANCH)
-    assert transformer.nbytes == 0
+    assert transformer.memo.nbytes == 0
     transformer.won("a", BRANCH)
-    assert transformer.nbytes > 0
+    assert transformer.memo.nbytes > 0
     assert list(transformer.followed) == (["a"] if method == "eager" else [])
 
 
@@ -98,9 +98,9 @@ def test_eager_evaluation_leaves_no_work_for_the_drift():
     transformer, grown = Transformer(2, "eager"), BRANCH.replace([0, 0], Tree.split(4, [NO, YES]))
     transformer.won(0, BRANCH)
     transformer.grew(0, grown)
-    before = transformer.evaluations
+    before = transformer.memo.evaluations
     assert len(transformer.won(0, grown) - transform(grown, 2)) == 0
-    assert transformer.evaluations == before
+    assert transformer.memo.evaluations == before
 
 
 @pytest.mark.parametrize("max_order", [5, None])
