@@ -116,11 +116,12 @@ def home(arguments: argparse.Namespace) -> None:
         novelty, state = scout(old, novel, labels)
         new = merge_states(old, {"scout": state}, DEFAULTS.max_bytes, DEFAULTS.max_ram).model
         before, after = (learning_curve(model, usual, novel, labels) for model in (old, new))
-        settled = before[-labels // 10 :].mean()
-        needed = (labels_to_reach(curve, settled - 0.02) for curve in (before, after))
-        lines.append((world, novelty, f"{old.concepts} to {new.concepts}", f"{100 * settled:.1f}", *needed))
+        settled = [curve[-labels // 10 :].mean() for curve in (before, after)]
+        needed = (labels_to_reach(curve, settled[0] - 0.02) for curve in (before, after))
+        changes = (old.concepts, new.concepts), (f"{100 * each:.1f}" for each in settled), needed
+        lines.append((world, novelty, *(f"{was} to {now}" for was, now in changes)))
     print(f"Labels to come within 2 points of the accuracy that the old model reaches with {labels:,}:\n")
-    table(("Set of concepts", "Novelty", "Concepts", "Accuracy reached %", "Labels before", "Labels after"), *lines)
+    table(("Set of concepts", "Novelty", "Concepts", "Accuracy reached %", "Labels needed"), *lines)
 
 
 def split_by_wearer(wisdm: Path, folder: Path) -> list[Path]:
