@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 _MISSING = {"", "?", "NA", "<NA>", "NaT", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}
@@ -73,6 +74,11 @@ class Vocabulary:
         return self._by_meaning.get(_meaning(text))
 
 
+def composed(text: str) -> str:
+    """An accented letter as one character, where macOS writes two."""
+    return unicodedata.normalize("NFC", text)
+
+
 def _without_point_zero(text: str) -> str:
     return match[1] if (match := _POINT_ZERO.fullmatch(text)) else text
 
@@ -83,4 +89,4 @@ def _meaning(text: str) -> float | str:
         return text.lower()
     number = parse_number(text)
     # Past 2**53, different serial numbers are the same float.
-    return number if number is not None and abs(number) < 2**53 else text
+    return number if number is not None and abs(number) < 2**53 else composed(text)

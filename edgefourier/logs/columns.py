@@ -20,6 +20,7 @@ _TIME_NAME = re.compile(r"(?:^|[\W_])(?:t|ts|(?:date|up)?time(?:stamp)?|date|epo
 _ID_NAME = re.compile(r"(?:^|[\W_])(?:id|idx|index|row|seq|sequence|unnamed)(?:$|[\W_])")
 _UNIX_TIME_2001 = 1e9
 _OTHER_NOTATION = re.compile(r"[-+]?(?:[\d.' ]*\d,[\d,.]*\d|\d*\.\d+)(?:[eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:\.\d{3})+,\d+|(?:['\s]\d{3})+[.,]\d+)")
 _QUANTITY = re.compile(r"[-+<>~$€£ ]*\d[\d.,'\s]*[^\d\s]{0,5}")
 
 
@@ -139,6 +140,10 @@ def summarise(name: str, values: NDArray[np.float64], words: Counter[str]) -> Co
 def not_a_number(column: str, place: str, word: str, also: str = "") -> EdgefourierError:
     """The error for a word where numbers belong, with each option that could settle it."""
     remedies = [f"--numeric {column!r} to read such cells as missing", also]
+    if _GROUPED.fullmatch(word):
+        return EdgefourierError(
+            f"{place}: {listing([word])} in column {column!r} has its thousands grouped; save the log without that"
+        )
     if _OTHER_NOTATION.fullmatch(word):
         remedies.insert(0, f"--decimal {',' if ',' in word else '.'} if that is the decimal mark")
     elif line := re.search(r", line (\d+)$", place):

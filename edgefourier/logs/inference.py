@@ -1,5 +1,6 @@
 """From a survey to the schema that a model is built on."""
 
+import unicodedata
 import warnings
 from collections import Counter
 
@@ -91,10 +92,11 @@ def _note_lookalikes(where: str, classes: tuple[str, ...]) -> None:
     groups: dict[float | str, list[str]] = {}
     for text in classes:
         number = parse_number(text)
-        groups.setdefault("".join(text.casefold().split()) if number is None else number, []).append(text)
+        letters = "".join(unicodedata.normalize("NFKC", text).casefold().split())
+        groups.setdefault(letters if number is None else number, []).append(text)
     for group in groups.values():
         if len(group) > 1:
-            _note(f"{where} has labels {listing(group)}, which differ only in case, spaces or zeros; each is a class")
+            _note(f"{where}: labels {listing(group)} differ only in case, spaces, zeros or encoding; each is a class")
 
 
 def _note(message: str) -> None:

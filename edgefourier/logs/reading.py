@@ -111,14 +111,20 @@ class _SheetLog:
             number: Vocabulary(column.categories) for number, column in enumerate(inputs) if column.categories
         }
         numeric = {at for number, at in self.positions.items() if number not in categories}
-        step, warned = block_rows(len(inputs)), False
+        step, warned = block_rows(len(inputs)), set[int]()
         for chunk in self.sheet.chunks(set(range(len(self.sheet.columns))) - numeric):
-            columns = {number: self._values(chunk, number, categories.get(number)) for number in self.positions}
-            labels = [""] * len(chunk) if self.label is None else chunk.texts(self.label)
-            y = _encode(labels, classes)
-            if self.label is not None and not warned and UNKNOWN_CLASS in y:
-                self._warn_of_unknown(chunk, self.label, labels[int(np.argmax(y == UNKNOWN_CLASS))])
-                warned = True
+            columns = {}
+            for number, at in self.positions.items():
+                if number in categories:
+                    codes = self._codes(chunk, at, categories[number], warned)
+                    columns[number] = np.where(codes < 0, np.nan, codes).astype(np.float32)
+                else:
+                    columns[number] = self._numbers(chunk, number)
+            y = (
+                np.full(len(chunk), UNLABELLED, np.int32)
+                if self.label is None
+                else self._codes(chunk, self.label, classes, warned)
+            )
             for start in range(0, len(y), step):
                 rows = slice(start, start + step)
                 x = np.full((len(y[rows]), len(inputs)), np.nan, np.float32)
@@ -126,11 +132,8 @@ class _SheetLog:
                     x[:, number] = values[rows]
                 yield Block(x, y[rows])
 
-    def _values(self, chunk: Chunk, number: int, categories: Vocabulary | None) -> NDArray[np.float32]:
+    def _numbers(self, chunk: Chunk, number: int) -> NDArray[np.float32]:
         at = self.positions[number]
-        if categories is not None:
-            codes = _encode(chunk.texts(at), categories)
-            return np.where(codes < 0, np.nan, codes).astype(np.float32)
         values, words = chunk.numbers(at)
         if words and number not in self.lenient:
             word = next(iter(words))
@@ -138,13 +141,21 @@ class _SheetLog:
         with np.errstate(over="ignore"):
             return values.astype(np.float32)
 
-    def _warn_of_unknown(self, chunk: Chunk, label: int, text: str) -> None:
-        warnings.warn(
-            f"{self.sheet.locate(chunk, label, text)}: label {listing([text])} is not one of the classes "
-            f"({listing(self.schema.classes)}); such rows are never learnt from, and count as misses",
-            EdgefourierWarning,
-            2,
-        )
+    def _codes(self, chunk: Chunk, at: int, known: Vocabulary, warned: set[int]) -> NDArray[np.int32]:
+        """A column of classes or categories by number. Each column's first unknown word gets a warning."""
+        texts = chunk.texts(at)
+        codes = _encode(texts, known)
+        if at not in warned and UNKNOWN_CLASS in codes:
+            warned.add(at)
+            text = texts[int(np.argmax(codes == UNKNOWN_CLASS))]
+            problem = (
+                f"label {listing([text])} is not one of the classes ({listing(self.schema.classes)}); "
+                "such rows are never learnt from, and count as misses"
+                if at == self.label
+                else f"the model has no category {listing([text])} in {self.sheet.columns[at]!r}, so it is missing"
+            )
+            warnings.warn(f"{self.sheet.locate(chunk, at, text)}: {problem}", EdgefourierWarning, 2)
+        return codes
 
 
 def _encode(texts: list[str], vocabulary: Vocabulary) -> NDArray[np.int32]:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.cells import float_may_read, parse_number, spell
+from edgefourier.logs.cells import composed, float_may_read, parse_number, spell
 
 Cells = NDArray[np.number[Any]] | Sequence[str]
 
@@ -97,7 +97,7 @@ class Names:
         self._positions: dict[str, list[int]] = {}
         for position, name in enumerate(names):
             if name:
-                self._positions.setdefault(name.casefold(), []).append(position)
+                self._positions.setdefault(composed(name.casefold()), []).append(position)
 
     def find_all(self, names: Collection[str]) -> set[int]:
         """Every column that goes by one of these names."""
@@ -121,7 +121,7 @@ class Names:
 
     def _matches(self, name: str) -> list[int]:
         name = name.strip()
-        positions = self._positions.get(name.casefold(), [])
+        positions = self._positions.get(composed(name.casefold()), [])
         return [position for position in positions if self._names[position] == name] or positions
 
 

@@ -2,6 +2,8 @@
 
 import json
 import shlex
+import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -159,3 +161,26 @@ def test_each_other_public_file_gets_one_message(refused, shared):
         assert all(cause in refused(f"pack {shlex.quote(str(logs[name]))} -o new.efp") for name in names)
     for path in (shared / "files").rglob("*.json"):
         assert "save the log as CSV" in refused(f"pack {shlex.quote(str(path))} -o new.efp")
+
+
+def test_accents_match_however_they_are_encoded(run):
+    rows = steps(["été", "hiver"]).rename(columns={"level": "débit"})
+    rows.to_csv("composed.csv", index=False)
+    Path("apart.csv").write_text(unicodedata.normalize("NFD", rows.to_csv(index=False)), "utf-8")
+    run("pack composed.csv -o new.efp")
+    assert run("evaluate new.efp apart.csv") == run("evaluate new.efp composed.csv")
+    steps(["été", unicodedata.normalize("NFD", "été")]).to_csv("both.csv", index=False)
+    assert "differ only in" in run("learn both.csv").err
+
+
+def test_a_renamed_category_is_not_passed_over_in_silence(run):
+    rows = steps(["a", "b"]).assign(level=lambda rows: np.where(rows.label == "a", "low", "high"))
+    answers(run, rows)
+    rows.replace("low", "Low").to_csv("renamed.csv", index=False)
+    assert run("predict new.efp renamed.csv").err.count("no category 'Low' in 'level'") == 1
+
+
+@pytest.mark.parametrize("number", ["1,410.89", "1.410,89", "1\N{NO-BREAK SPACE}410,89"])
+def test_grouped_thousands_are_named_as_the_cause(refused, number):
+    Path("grouped.csv").write_text(f'load,site,hum\n"{number}",gate,50\n', "utf-8")
+    assert "thousands grouped" in refused("predict model.efp grouped.csv")

@@ -24,7 +24,8 @@ def read(tmp_path):
 
 
 def test_columns_match_by_name_and_unseen_categories_are_missing(read):
-    block = read("STATE,remark, Gear ,load\n007,x,R,2.5\n1,,1.0,3\n,y,N,4\n")
+    with pytest.warns(EdgefourierWarning, match="line 4: the model has no category .N. in .Gear."):
+        block = read("STATE,remark, Gear ,load\n007,x,R,2.5\n1,,1.0,3\n,y,N,4\n")
     np.testing.assert_array_equal(block.x, [[2.5, np.nan, 1], [3, np.nan, 0], [4, np.nan, np.nan]])
     assert block.x.flags.c_contiguous
     assert block.y.tolist() == [1, 0, UNLABELLED]
