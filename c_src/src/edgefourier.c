@@ -23,10 +23,11 @@ enum {
     AT_START = 21,
     AT_GATED = 22,
     AT_PENALTY_CAP = 23,
-    AT_MEMORY_CAP = 24,
-    AT_MEMORY_BONUS = 25,
-    AT_HORIZON = 26,
-    AT_SCORE_SHIFT = 27, /* from here on, all are shifts */
+    AT_LOSS_CAP = 24,
+    AT_MEMORY_CAP = 25,
+    AT_MEMORY_BONUS = 26,
+    AT_HORIZON = 27,
+    AT_SCORE_SHIFT = 28, /* from here on, all are shifts */
     AT_GATE_SHIFT,
     AT_STEP_SHIFT,
     AT_DECAY_SHIFT,
@@ -250,28 +251,32 @@ static void adjust_scores(const edgef *ef, int bias, int memory)
     }
 }
 
-/* Turn the scores into losses, -log2 of their softmax, and return the first class with the top score. */
+/* Turn the scores into losses, -log2 of their softmax, and return the first class with the top score. No class
+ * trails by more than the loss cap, since any label may be a mistake. */
 static unsigned scores_to_losses(const edgef *ef)
 {
     int16_t *scores = ef->scores;
     unsigned best = 0;
     int32_t total = 0;
-    int32_t top;
+    int32_t cap = (int32_t)SETTING(ef, AT_LOSS_CAP) * QUARTER_BIT;
+    int32_t top, offset = 0;
 
     for (unsigned c = 1; c < ef->classes; c++) {
         best = scores[c] > scores[best] ? c : best;
     }
     top = scores[best];
     for (unsigned c = 0; c < ef->classes; c++) {
-        total += probability(top - scores[c]);
+        int32_t gap = top - scores[c];
+        scores[c] = (int16_t)(gap > cap ? cap : gap);
+        total += probability(scores[c]);
     }
     for (; total >= 2 * CERTAIN; total >>= 1) {
-        top += BIT;
+        offset += BIT;
     }
     total = (total - CERTAIN) >> 7;
-    top += total * (1000 - total) * 11 >> 13; /* log2 within a doubling, by a parabola */
+    offset += total * (1000 - total) * 11 >> 13; /* log2 within a doubling, by a parabola */
     for (unsigned c = 0; c < ef->classes; c++) {
-        scores[c] = saturate(top - scores[c]);
+        scores[c] = (int16_t)(scores[c] + offset);
     }
     return best;
 }

@@ -28,8 +28,8 @@ class Schedule:
     def __post_init__(self) -> None:
         limits = {"--label-every": (self.label_every, 0), "--burst": (self.burst, 1), "--delay": (self.delay, 0)}
         for flag, (value, least) in limits.items():
-            if not least <= value <= MAX_DELAY:
-                raise EdgefourierError(f"{flag} must be from {least} to {MAX_DELAY:,}, not {value}")
+            if not (isinstance(value, int | np.integer) and least <= value <= MAX_DELAY):
+                raise EdgefourierError(f"{flag} must be from {least} to {MAX_DELAY:,} rows, not {value!r}")
 
 
 class Dispenser:

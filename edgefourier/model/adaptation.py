@@ -12,6 +12,8 @@ class Adaptation:
 
     penalty_cap: int = 32
     """How far a concept can fall behind: the less, the readier to switch."""
+    loss_cap: int = 255
+    """How far any class can trail the best, since any label may be a mistake."""
     memory_cap: int = 0
     """How much earlier rows can count against a class."""
     memory_bonus: int = 0

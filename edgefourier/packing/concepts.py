@@ -13,7 +13,8 @@ SWITCH = 8.0
 """What a change of concept costs, in nats."""
 _ROUNDS = 2
 DEPARTURE = 4.0
-TWIN = 4.0
+TWIN = 5.0
+QUANT = 0.4
 
 
 class Finder:
@@ -21,7 +22,7 @@ class Finder:
 
     def __init__(self, values: Matrix, targets: Targets, starts: NDArray[np.intp]) -> None:
         """`values` are of candidate terms, the constant first. A new stretch begins at each row in `starts`."""
-        self._targets = targets
+        self._targets, self._noise = targets, None
         window = max(_LEAST_WINDOW, len(targets) // _WINDOWS)
         self._chunks = np.union1d(np.arange(0, len(targets), window // _CHUNKS_A_WINDOW), starts)
         self._starts = np.isin(self._chunks, starts)
@@ -59,10 +60,12 @@ class Finder:
         means = np.array([(self._residuals[:, rows] @ self._white[:, rows].T).ravel() / len(rows) for rows in members])
         means = means.astype(np.float64)
         noise = float((self._residuals**2).sum(axis=0) @ (self._white**2).sum(axis=0)) / len(concepts)
-        twin = noise * (1 + TWIN * np.sqrt(2 / means.shape[1]))
         products = means @ means.T
         costs = (products.diagonal()[:, None] + products.diagonal() - 2 * products) / (1 / sizes[:, None] + 1 / sizes)
         np.fill_diagonal(costs, np.inf)
+        if self._noise is None:
+            self._noise = max(noise, float(np.quantile(costs.diagonal(1), QUANT))) if len(sizes) > 1 else noise
+        twin = self._noise * (1 + TWIN * np.sqrt(2 / means.shape[1]))
         owners = np.arange(len(sizes))
         for left in range(len(sizes), 1, -1):
             a, b = divmod(int(costs.argmin()), len(sizes))

@@ -8,82 +8,75 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.learning import Bins, Predicate
+from edgefourier.learning import Bins, Pool, Predicate
 from edgefourier.model import Factor, Kind
 from edgefourier.model.terms import ONE, TERM_MAX, positions
+from edgefourier.packing.basis import Monomial
+from edgefourier.packing.spectra import sign, strongest_terms
 
 _SPREAD = 56  # the most that a ramp's standard deviation may be; its slope is a power of two, so the least is half
-_KINDS = {"above": Kind.ABOVE, "equals": Kind.EQUALS, "missing": Kind.EQUALS}
-TAIL = 0.02
-_PIECES = (0.1, 0.9), (TAIL, 0.5), (0.5, 1 - TAIL), (0.25, 0.75), (TAIL, 0.25), (0.75, 1 - TAIL)
+_WHOLE = 0.02, 0.98  # the quantiles at which an input's main ramp ends
+_PIECES = (0.1, 0.9), (0.02, 0.5), (0.5, 0.98), (0.25, 0.75), (0.02, 0.25), (0.75, 0.98)
+_BEND = 0.06  # by how much each halving of the knee must cut the log kurtosis
+_LEAST_KNEE = 24  # below it, 0.0 and -0.0 would have different positions
+_POOL_TERMS = 32
+_POOL_ORDER = 3
 
 
 @dataclass(frozen=True)
 class Factors:
     plain: list[Factor]
-    """A ramp for each numeric input that has a few values, and otherwise its steps."""
+    """A ramp for each numeric input with three values or more, and a step for each other predicate."""
     detailed: list[Factor]
-    """Every other step, and shorter ramps."""
-    steps: dict[Predicate, Factor]
+    """Shorter ramps, and a step at each cut."""
+    pooled: list[Monomial]
+    """The pool's strongest terms, strongest first."""
 
 
-def choose_factors(bins: Bins, x: NDArray[np.float32]) -> Factors:
+def choose_factors(bins: Bins, pool: Pool, x: NDArray[np.float32], ramps: bool = True) -> Factors:
     by_input = defaultdict(list)
     for predicate in bins.predicates:
         by_input[predicate.input].append(predicate)
     plain, detailed, steps = [], [], {}
     for number, predicates in by_input.items():
         column = np.sort(x[:, number])
-        cuts = sum(predicate.kind == "above" for predicate in predicates)
-        ramps = list(_ramps(number, column[np.isfinite(column)])) if cuts and _has_three_values(column) else []
-        plain += ramps[:1]
-        detailed += ramps[1:]
+        finite = column[np.isfinite(column)]
+        sloped = ramps and predicates[0].kind == "above" and np.count_nonzero(finite[1:] > finite[:-1]) > 1
+        slopes = list(dict.fromkeys(_ramps(number, finite))) if sloped else []
+        plain += slopes[:1]
+        detailed += slopes[1:]
         for predicate in predicates:
-            steps[predicate] = _centred_step(predicate, float(replace(predicate, input=0).holds(column[:, None]).mean()))
-            (detailed if ramps and predicate.kind == "above" else plain).append(steps[predicate])
-    return Factors(plain, list(dict.fromkeys(detailed)), steps)
+            steps[predicate] = _centred_step(predicate, column)
+            (detailed if slopes and predicate.kind == "above" else plain).append(steps[predicate])
+    terms = [term for term in strongest_terms(pool, bins) if len(term) <= _POOL_ORDER][:_POOL_TERMS]
+    return Factors(plain, detailed, [tuple(steps[predicate] for predicate in term) for term in terms])
 
 
-def sign(predicate: Predicate) -> Factor:
-    """The Walsh function of a predicate: +1 where it holds, and -1 elsewhere."""
-    kind, value = _KINDS[predicate.kind], np.nan if predicate.kind == "missing" else predicate.value
-    return Factor(kind, predicate.input, int(positions(np.array([value], np.float32))[0]))
-
-
-def _has_three_values(column: NDArray[np.float32]) -> bool:
-    return np.count_nonzero(column[1:] > column[:-1]) >= 2
-
-
-def _centred_step(predicate: Predicate, share: float) -> Factor:
-    height = min(TERM_MAX, 0.7 * ONE / max(math.sqrt(share * (1 - share)), 1e-3))
+def _centred_step(predicate: Predicate, column: NDArray[np.float32]) -> Factor:
+    share = float(replace(predicate, input=0).holds(column[:, None]).mean())
+    height = round(min(TERM_MAX, 0.7 * ONE / max(math.sqrt(share * (1 - share)), 1e-3)))
     low = -round(share * height)
-    return replace(sign(predicate), low=low, high=low + round(height))
+    return replace(sign(predicate), low=low, high=low + height)
 
 
 def _ramps(number: int, values: NDArray[np.float32]) -> Iterator[Factor]:
     """Ramps over the sorted, finite values of an input, starting with the one over nearly all of them."""
-    if not len(values):
-        return
-    values = values[:: len(values) // 1024 + 1]
-    ends = [(values[round(a * (len(values) - 1))], values[round(b * (len(values) - 1))]) for a, b in ((TAIL, 1 - TAIL), *_PIECES)]
-    if ends[0][0] == ends[0][1]:
-        ends[0] = values[0], values[-1]
-    inner = values.clip(*ends[0])
+    values = values[np.linspace(0, len(values) - 1, min(len(values), 512)).astype(np.intp)]
+    whole, *pieces = values[np.rint(np.array([_WHOLE, *_PIECES]) * (len(values) - 1)).astype(np.intp)]
+    if whole[0] == whole[1]:
+        whole = values[[0, -1]]
+    inner = values.clip(*whole)
     straight = min(max(math.frexp(np.abs(inner).max())[1] + 125, _LEAST_KNEE), 254)
-    knees = range(straight, max(straight - 12, _LEAST_KNEE - 1), -1)
-    knee = min(knees, key=lambda knee: _tail_weight(positions(inner, knee)) + BEND * (straight - knee))
-    for each, (start, stop) in [(knee, ends[0]), (straight, ends[0]), *((knee, piece) for piece in ends[1:])]:
-        places = positions(values.clip(start, stop), each)
+    # The knee goes where it tames the tails, as a logarithm does for a skewed input.
+    knees = [knee for drop in (0, 2, 3, 4, 5, 6, 8, 10) if (knee := straight - drop) >= _LEAST_KNEE]
+    bent = min(knees, key=lambda knee: _log_kurtosis(positions(inner, knee)) + _BEND * (straight - knee))
+    for knee, ends in (bent, whole), (straight, whole), *((bent, piece) for piece in pieces):
+        places = positions(values.clip(*ends), knee)
         if places[0] < places[-1]:
-            yield _ramp(number, each, places)
+            yield _ramp(number, knee, places)
 
 
-BEND = 0.06
-_LEAST_KNEE = 24  # below it, 0.0 and -0.0 would have different positions
-
-
-def _tail_weight(places: NDArray[np.int64]) -> float:
-    """The logarithm of the kurtosis."""
+def _log_kurtosis(places: NDArray[np.int64]) -> float:
     squares = (places - places.mean()) ** 2 + 1e-9
     return math.log(squares @ squares / len(squares) / squares.mean() ** 2)
 

@@ -1,6 +1,8 @@
 """What a user asks of a model."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.evaluation.schedule import Schedule
@@ -21,6 +23,8 @@ class Options:
     """Whether each class counts the same, however rare."""
     settings: Settings = field(default_factory=Settings)
     """The learner's. Its seed is the only one."""
+    held: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of the `Recipe` that tuning must leave as given, to measure what a stage earns."""
 
     def __post_init__(self) -> None:
         for flag, value in ("--max-bytes", self.max_bytes), ("--max-ram", self.max_ram):

@@ -1,54 +1,52 @@
 """The choices that tuning makes."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from edgefourier.model import Adaptation
 from edgefourier.model.adaptation import OFF
+from edgefourier.model.terms import MAX_TERMS
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A rate or a ridge of n stands for 2**-n."""
+    """How to make a model from rows. A rate or a ridge of n stands for 2**-n. The last fields are `Adaptation`'s."""
 
+    ramps: bool = True
+    """Whether a term may be a ramp. Tuning leaves this and the next alone; the ablation does not."""
+    pooled: bool = True
+    """Whether the pool's terms are candidates."""
     concepts: int = 1
-    detailed: bool = False
-    terms: int = 511
+    """The most to look for. If there are several, the whole log's is stored before them."""
+    terms: int = MAX_TERMS
+    """The most to keep."""
     ridge: int = 9
-    departure: int = -3
-    blend: float = 0.0
+    """For each row, on the whole log's weights."""
+    departure: int = -1
+    """The ridge on a concept's departure from them."""
+    blend: float = 0.5
+    """The discriminant's share in the whole log's weights; the rest is the softmax's."""
     shrinkage: float = 0.05
+    """Of the discriminant's covariance."""
     sharpness: float = 1.0
+    """Scales all weights: a fit is surer of itself than later rows justify."""
     latest: bool = False
+    """Whether to start in the concept that ends the log."""
     gate_rate: int = OFF
-    rate: int = 6
-    decay: int = 6
+    """How much of a row's evidence for a concept to believe."""
+    rate: int = 4
+    """The correction's step, in bits."""
     bias_rate: int = OFF
+    decay: int = 6
     bias_decay: int = 4
     penalty_cap: int = 32
+    loss_cap: int = 255
     memory_cap: int = 0
     memory_bonus: int = 0
     memory_decay: int = OFF
+    horizon: int = 0
     level_rate: int = OFF
     level_shift: int = 0
 
-    def adaptation(self, score_shift: int, gate_shift: int) -> Adaptation:
-        return Adaptation(
-            penalty_cap=self.penalty_cap,
-            memory_cap=self.memory_cap,
-            memory_bonus=self.memory_bonus,
-            horizon=0,
-            score_shift=score_shift,
-            gate_shift=min(gate_shift + self.gate_rate, OFF),
-            step_shift=min(max(self.rate + 19 - score_shift, 0), OFF),
-            decay_shift=self.decay,
-            bias_step_shift=min(self.bias_rate + 7, OFF),
-            bias_decay_shift=self.bias_decay,
-            memory_decay_shift=self.memory_decay,
-            level_step_shift=self.level_rate,
-            level_shift=self.level_shift,
-        )
-
-
-Ladders = dict[str, tuple[Any, ...]]
-"""For some fields of a recipe, the values to try, in an order in which neighbours are alike."""
+    @property
+    def noise(self) -> float:
+        """The odds that a label is simply wrong, as the loss cap implies them."""
+        return 2.0 ** (-self.loss_cap / 4) if self.loss_cap < 64 else 0.0

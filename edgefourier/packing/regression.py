@@ -1,6 +1,7 @@
 """Fitting class scores as weighted sums of terms. Scores are in nats, and terms are scaled so that `ONE` is 1."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,26 @@ class Targets:
     y: NDArray[np.int32]
     mass: Matrix
     classes: int
+
+    @staticmethod
+    def of(y: NDArray[np.int32], classes: int, balance: bool = False) -> "Targets":
+        """With `balance`, each class that is present counts the same in all."""
+        counts = np.bincount(y, minlength=classes)
+        mass = len(y) / np.count_nonzero(counts) / counts[y] if balance else np.ones(len(y))
+        return Targets(y, mass.astype(np.float32), classes)
+
+    def thinned(self, rows: int) -> tuple[NDArray[np.intp], "Targets"]:
+        """About this many rows, spread evenly. A rare class keeps more than its share, each counting for less."""
+        counts = np.bincount(self.y, minlength=self.classes)
+        kept = np.minimum(counts, np.maximum(counts * rows // len(self), rows // (4 * self.classes) + 1))
+        members = (np.flatnonzero(self.y == label) for label in range(self.classes))
+        picks = (own[np.arange(size) * len(own) // size] for own, size in zip(members, kept, strict=True) if size)
+        some = np.sort(np.concatenate(list(picks)))
+        scale = counts / np.maximum(kept, 1) * len(some) / len(self)
+        return some, Targets(self.y[some], (self.mass[some] * scale[self.y[some]]).astype(np.float32), self.classes)
+
+    def mean(self, each: NDArray[Any]) -> float:
+        return float(np.average(each, weights=self.mass.astype(np.float64)))
 
     def __len__(self) -> int:
         return len(self.y)
@@ -48,10 +69,11 @@ class Targets:
         return np.log(totals) - scores[own], residuals
 
 
-def fit_softmax(values: Matrix, targets: Targets, ridge: float, prior: Matrix | None = None, start: Matrix | None = None) -> Matrix:
+def fit_softmax(values: Matrix, targets: Targets, ridge: float, prior: Matrix | None = None, start: Matrix | None = None, noise: float = 0) -> Matrix:
     """Columns by terms: the weights with the least log loss plus ridge / 2 x their squared distance from `prior`.
 
-    With no prior, the constant (term 0) is all but free. L-BFGS, preconditioned by the terms' Gram matrix.
+    With no prior, the constant (term 0) is all but free. L-BFGS, preconditioned by the terms' Gram matrix, from the
+    weights `start`, which may be for more or fewer terms.
     """
     ridges = np.full(len(values), ridge, np.float32)
     if prior is None:
@@ -62,11 +84,17 @@ def fit_softmax(values: Matrix, targets: Targets, ridge: float, prior: Matrix | 
 
     def evaluate(weights: Matrix) -> tuple[float, Matrix]:
         losses, residuals = targets.judge(weights @ values)
+        if noise:
+            likelihoods = np.exp(-np.minimum(losses, 30))
+            losses = -np.log((likelihoods + np.float32(noise)) / np.float32(1 + noise))
+            residuals *= likelihoods / (likelihoods + np.float32(noise))
         pull = (weights - prior) * ridges
         loss = float(losses @ targets.mass) + float(np.vdot(pull, weights - prior)) / 2
         return loss, pull - (residuals * targets.mass) @ values.T
 
-    weights = prior if start is None else start
+    weights = prior.copy()
+    if start is not None:
+        weights[:, : start.shape[1]] = start[:, : len(values)]
     loss, gradient = evaluate(weights)
     history: list[tuple[Matrix, Matrix, float]] = []
     for _ in range(_MAX_STEPS):
