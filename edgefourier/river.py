@@ -10,6 +10,7 @@ from river import base
 
 from edgefourier.api import Model, pack
 from edgefourier.api.packing import Detector, Method
+from edgefourier.api.reading import label_apart
 from edgefourier.errors import EdgefourierError
 from edgefourier.learning import Learner, Settings, choose_bins
 from edgefourier.logs.cells import parse_number, spell
@@ -94,9 +95,9 @@ class EPClassifier(base.Classifier):
         """A model of the stream so far, with the keywords of `edgefourier.pack`. Learning can go on."""
         self._flush()
         sample, labels = self._sampler.sample().block, list(self._classes)
-        label = options.get("label") or DEFAULT_LABEL
         numeric, categorical = self._features.names(categorical=False), self._features.names(categorical=True)
-        own = {**self._get_params(), "numeric": numeric, "categorical": [*categorical, label]}
+        label = label_apart(options.pop("label", None), numeric + categorical)
+        own = {**self._get_params(), "label": label, "numeric": numeric, "categorical": [*categorical, label]}
         return pack(self._features.decode(sample.x), [labels[number] for number in sample.y], **own | options)
 
     def _flush(self) -> None:

@@ -12,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from edgefourier.api import Device, pack
 from edgefourier.api.packing import Detector, Method
+from edgefourier.api.reading import label_apart
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.cells import Vocabulary, is_missing, spell
-from edgefourier.logs.schema import DEFAULT_LABEL, default_names
+from edgefourier.logs.schema import default_names
 from edgefourier.logs.sheet import listing
 
 __all__ = ["PackedClassifier"]
@@ -59,8 +60,7 @@ class PackedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Pack a model, and start a device on it."""
-        label = getattr(y, "name", None)
-        label = label if isinstance(label, str) and label.strip() else DEFAULT_LABEL
+        label = label_apart(getattr(y, "name", None), getattr(X, "columns", ()))
         rows, y = self._labelled(X, y, reset=True)
         classes = unique_labels(y)
         texts = [spell(value).strip() for value in classes]
@@ -73,7 +73,7 @@ class PackedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.device_ = Device(self.model_)
         self.classes_ = classes
         numbers = Vocabulary(list(map(str, self.model_.classes)))
-        self._numbers = np.array([numbers.find(text) for text in texts])
+        self._numbers = np.array([numbers.find(text) for text in texts])  # the model orders classes its own way
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
@@ -91,9 +91,8 @@ class PackedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        answers, labels = self.device_.predict_many(self._rows(X)).label, np.array(self.model_.classes)[self._numbers]
-        order = labels.argsort()
-        predictions: NDArray[Any] = self.classes_[order[np.searchsorted(labels, answers, sorter=order)]]
+        answers = self.device_.probabilities(self._rows(X)).argmax(axis=1)
+        predictions: NDArray[Any] = self.classes_[self._numbers.argsort()[answers]]
         return predictions
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

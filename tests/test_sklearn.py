@@ -45,6 +45,12 @@ def test_a_column_that_counts_up_is_still_an_input():
     assert PackedClassifier(label_every=0).fit(x, x[:, 0] >= 100).model_.summary.inputs[0] == "x0"
 
 
+def test_an_input_may_be_called_label():
+    rows = steps(["a", "b"], 100)
+    x = rows[["level"]].rename(columns={"level": "Label"})
+    assert PackedClassifier().fit(x, rows.label.to_numpy()).score(x, rows.label) == 1
+
+
 def test_labels_that_a_model_cannot_hold_are_refused():
     rows = steps(["EU", "NA", "US"], 60)
     with pytest.raises(edgefourier.EdgefourierError, match="reads as missing"):

@@ -1,4 +1,4 @@
-"""The steps and objects that `edgefourier` offers, over the layers below. The commands call these and no others."""
+"""The steps and objects that `edgefourier` offers, over the layers below."""
 
 from edgefourier.api.device import Device, predict
 from edgefourier.api.evaluating import evaluate

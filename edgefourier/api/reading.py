@@ -1,13 +1,13 @@
 """Whatever a user gives as a log, and the keywords that say how to read it."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypedDict, TypeGuard
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import PathLike
 from edgefourier.logs import ReadOptions, Source, Table, open_log
-from edgefourier.logs.schema import Block, Log, Schema
+from edgefourier.logs.schema import DEFAULT_LABEL, Block, Log, Schema
 from edgefourier.progress import Progress
 
 Rows = Any
@@ -52,6 +52,15 @@ def as_source(log: Rows, y: Any) -> Source:
 
 def open_rows(schema: Schema, log: Rows, y: Any, keywords: ReadKeywords) -> Log:
     return open_log(as_source(log, y), schema, read_options(keywords))
+
+
+def label_apart(wanted: object, inputs: Iterable[object]) -> str:
+    """A name for labels that are given apart from the inputs, which no input has."""
+    label = wanted.strip() if isinstance(wanted, str) and wanted.strip() else DEFAULT_LABEL
+    taken = {str(name).strip().casefold() for name in inputs}
+    while label.casefold() in taken:
+        label += "_"
+    return label
 
 
 def one_row(row: Any) -> Any:

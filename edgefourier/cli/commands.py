@@ -11,7 +11,7 @@ from edgefourier import api
 from edgefourier.api.packing import LABEL_EVERY
 from edgefourier.api.spreadsheet import predictions_as_csv
 from edgefourier.cli import views
-from edgefourier.cli.terminal import progress_bar, show, write
+from edgefourier.cli.terminal import progress_line, show, write
 from edgefourier.demo import run_demo
 from edgefourier.demo import save_log as save_demo_log
 from edgefourier.files import check_output
@@ -25,14 +25,14 @@ def demo(save_log: str | None = None) -> None:
     if save_log is not None:
         show([f"Wrote {save_log}: {save_demo_log(save_log):,} rows."])
         return
-    with progress_bar() as progress:
+    with progress_line() as progress:
         result = run_demo(progress)
     show(views.demo(result))
 
 
 def pack(logs: list[str], output: str, **flags: Any) -> None:
     check_output(output, [*find_logs(logs), *filter(None, [flags.get("like")])])
-    with progress_bar() as progress:
+    with progress_line() as progress:
         model = api.pack(logs, progress=progress, **flags)
     model.save(output)
     show(views.packed(output, model, flags.get("label_every", LABEL_EVERY), "balance" in flags))
@@ -41,7 +41,7 @@ def pack(logs: list[str], output: str, **flags: Any) -> None:
 def predict(**flags: Any) -> None:
     # The table waits on disk, so that a faulty row far down the log does not leave half of it as a result.
     with TemporaryFile() as table:
-        with progress_bar() as progress:
+        with progress_line() as progress:
             table.writelines(lines.encode() for lines in predictions_as_csv(progress=progress, **flags))
         table.seek(0)
         for lines in iter(partial(table.readlines, 1 << 16), []):
@@ -50,7 +50,7 @@ def predict(**flags: Any) -> None:
 
 
 def evaluate(as_json: bool = False, **flags: Any) -> None:
-    with progress_bar() as progress:
+    with progress_line() as progress:
         result = api.evaluate(progress=progress, **flags)
     show(_json(views.evaluation_fields(result)) if as_json else views.evaluation(result, flags.get("report")))
 
@@ -61,7 +61,7 @@ def inspect(model: str, as_json: bool = False) -> None:
 
 
 def verify(as_json: bool = False, **flags: Any) -> int:
-    with progress_bar() as progress:
+    with progress_line() as progress:
         result = api.verify(progress=progress, **flags)
     fields = asdict(result)
     show(_json(fields.pop("chip") or fields) if as_json else views.verification(result))
@@ -80,7 +80,7 @@ def merge(model: str, states: list[str], output: str, **budgets: int) -> None:
 
 
 def learn(as_json: bool = False, **flags: Any) -> None:
-    with progress_bar() as progress:
+    with progress_line() as progress:
         result = api.learn(progress=progress, **flags)
     show(_json(asdict(result)) if as_json else views.learning(result))
 

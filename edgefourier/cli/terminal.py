@@ -46,7 +46,7 @@ def warnings_once() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_line() -> Iterator[Progress]:
     """One line on a terminal, which is gone when the work is done."""
     if not sys.stderr.isatty():
         yield silent
@@ -55,20 +55,15 @@ def progress_bar() -> Iterator[Progress]:
 
     columns = (
         progress.SpinnerColumn(),
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TextColumn("{task.fields[count]}"),
         progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
     )
     screen = console.Console(stderr=True, soft_wrap=True)
-    with progress.Progress(*columns, console=screen, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("starting", total=None, count="")
+    with progress.Progress(*columns, console=screen, transient=True, redirect_stdout=False) as line:
+        task = line.add_task("starting", total=None)
 
         def update(stage: str, done: int, total: int) -> None:
-            count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
-            # A bar that reaches its total stops its clock, and more stages may follow.
-            bar.update(
-                task, description=printable(stage), completed=done if total else 0, total=total + 0.01, count=count
-            )
+            count = f": {done:,} of {total:,}" if total else f": {done:,}" if done else ""
+            line.update(task, description=printable(stage) + count)
 
         yield update

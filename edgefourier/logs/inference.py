@@ -92,11 +92,11 @@ def _note_lookalikes(where: str, classes: tuple[str, ...]) -> None:
     groups: dict[float | str, list[str]] = {}
     for text in classes:
         number = parse_number(text)
-        letters = "".join(unicodedata.normalize("NFKC", text).casefold().split())
+        letters = "".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
         groups.setdefault(letters if number is None else number, []).append(text)
     for group in groups.values():
         if len(group) > 1:
-            _note(f"{where}: labels {listing(group)} differ only in case, spaces, zeros or encoding; each is a class")
+            _note(f"{where}: labels {listing(group)} differ only in case, spaces or the like; each is a class")
 
 
 def _note(message: str) -> None:

@@ -113,7 +113,7 @@ class Names:
         position = self.find(name)
         if position is not None:
             return position
-        if near := difflib.get_close_matches(name.casefold(), self._positions, n=1):
+        if near := difflib.get_close_matches(name.casefold(), self._positions, n=1, cutoff=0.7):
             hint = f"did you mean {self._names[self._positions[near[0]][0]]!r}?"
         else:
             hint = f"its columns are {listing(self._names)}"

@@ -53,9 +53,11 @@ def test_frames_and_dicts_give_the_same_model_with_labels_inside_or_apart():
     assert edgefourier.pack(rows[["level"]], rows.label) == edgefourier.pack([rows[["level"]]], [rows.label]) == model
 
 
-def test_a_misspelt_keyword_or_two_sets_of_labels_are_refused():
+def test_mistaken_arguments_are_refused():
     with pytest.raises(TypeError, match="max_byte"):
         edgefourier.pack(machine(), max_byte=100)
+    with pytest.raises(EdgefourierError, match="--label-every must be"):
+        edgefourier.evaluate(machine_model(), machine(), label_every=0.5)
     with pytest.raises(EdgefourierError, match="holds its own labels"):
         edgefourier.pack("log.csv", [1, 2])
 

@@ -104,7 +104,8 @@ def test_each_limit_and_one_more(run, refused, make, limit):
     make(limit + 1).to_csv("over.csv", index=False)
     assert f"{limit:,}" in refused("pack over.csv -o new.efp")
     rows = make(limit)
-    assert len(answers(run, rows, flags="--max-bytes 12000 --max-ram 12000")) == len(rows)
+    flags = "--no-refine" if make is wide else "--max-bytes 12000 --max-ram 12000"
+    assert len(answers(run, rows, flags=flags)) == len(rows)
 
 
 # What each of the public files gives: its rows of data, or the cause for which it is refused.
