@@ -76,4 +76,5 @@ def _first_split(
 
 def _information(counts: NDArray[np.float64]) -> NDArray[np.float64]:
     """For each column of counts by class, its entropy in bits times its total."""
-    return -(counts * np.log2(counts.clip(1) / counts.sum(axis=0).clip(1))).sum(axis=0)
+    bits: NDArray[np.float64] = -(counts * np.log2(counts.clip(1) / counts.sum(axis=0).clip(1))).sum(axis=0)
+    return bits

@@ -39,5 +39,5 @@ def memoft(costs: Costs) -> Figure:
     by_size.plot(attributes, [cost.schema for cost in trees], "C3x", label="Schema method")
     by_size.plot(attributes, [cost.lazy for cost in trees], "C4.", label="Lazy memoFT")
     by_size.set(title="Every tree, at order 5", xlabel="Attributes in the tree", ylabel="Milliseconds", yscale="log")
-    by_size.legend(frameon=False)
+    by_size.legend(loc="lower right")
     return figure

@@ -17,8 +17,13 @@ from edgefourier.errors import EdgefourierError
 from edgefourier.fourier import Exhaustive, MemoFT, Method, Transformer, Tree
 from edgefourier.learning import Drift, Learner, Settings
 from edgefourier.logs import Hyperplane, MemoryLog, Rbf
+from edgefourier.logs.schema import Log
 
-_GENERATORS = {"RBF": Rbf, "RH1": partial(Hyperplane, drift=0.01), "RH2": partial(Hyperplane, drift=0.05)}
+_GENERATORS: dict[str, Callable[..., Log]] = {
+    "RBF": Rbf,
+    "RH1": partial(Hyperplane, drift=0.01),
+    "RH2": partial(Hyperplane, drift=0.05),
+}
 GROWTHS = {"the thesis's settings": THESIS, "edgefourier's settings": Settings()}
 
 
@@ -76,12 +81,13 @@ def _cost(grown: Grown, order: int) -> Cost:
     spectrum = schema.schema(tree)
     if len(spectrum - lazy.transform(tree)) or len(spectrum - adjusted):
         raise AssertionError(f"the transforms disagree at order {order} on {tree}")
+    schema_time, lazy_time = _milliseconds(lambda: new_schema().schema(tree), lambda: new_memo().transform(tree))
     return Cost(
         nodes=tree.nodes,
         attributes=len(tree.sizes()),
         accuracy=100 * float(np.mean(spectrum.predict(grown.bits) == grown.labels)),
-        schema=_milliseconds(lambda: new_schema().schema(tree)),
-        lazy=_milliseconds(lambda: new_memo().transform(tree)),
+        schema=schema_time,
+        lazy=lazy_time,
         eager=eager_time,
         adjustments=len(grown.history),
         schema_evaluations=schema.evaluations,
@@ -90,12 +96,12 @@ def _cost(grown: Grown, order: int) -> Cost:
     )
 
 
-def _milliseconds(work: Callable[[], object]) -> float:
-    """The least CPU time of nine calls, or of fewer once they have taken a second."""
-    times: list[float] = []
-    while len(times) < 9 and sum(times) < 1:
-        times.append(timeit.timeit(work, timer=time.process_time, number=1))
-    return 1000 * min(times)
+def _milliseconds(*works: Callable[[], object], turns: int = 5) -> list[float]:
+    """The least CPU time of each. They take turns, so that other load on the machine falls on all alike."""
+    rounds = [
+        [min(timeit.repeat(work, timer=time.process_time, repeat=2, number=1)) for work in works] for _ in range(turns)
+    ]
+    return [1000 * min(times) for times in zip(*rounds, strict=True)]
 
 
 def percent_saved(trees: Sequence[Cost]) -> float:
@@ -115,6 +121,7 @@ def _row(stream: str, order: int, trees: Sequence[Cost]) -> dict[str, str]:
     if stream in published.EVALUATIONS:
         their_schema, their_memo = published.EVALUATIONS[stream][at]
         their_ratio = round(their_schema / their_memo, 1)
+    ratio = sum(cost.schema_evaluations for cost in trees) / max(sum(cost.lazy_evaluations for cost in trees), 1)
     return {
         "": stream,
         "Order": str(order),
@@ -124,9 +131,7 @@ def _row(stream: str, order: int, trees: Sequence[Cost]) -> dict[str, str]:
         "Lazy, ms": f"{mean['lazy']:.2f}",
         "Saved, %": beside(f"{percent_saved(trees):z.0f}", published.PERCENT_SAVED[stream][at]),
         "Eager, a split / all, ms": f"{mean['eager'] / mean['adjustments']:.2f} / {mean['eager']:.1f}",
-        "Evaluations, schema / lazy": beside(
-            f"{mean['schema_evaluations'] / mean['lazy_evaluations']:,.1f}", their_ratio
-        ),
+        "Evaluations, schema / lazy": beside(f"{ratio:,.1f}", their_ratio),
         "Cache, bytes": beside(f"{mean['nbytes']:,.0f}", published.MEMO_BYTES[stream][at]),
     }
 
@@ -158,10 +163,9 @@ def _inside_ep(log: MemoryLog) -> Iterator[str]:
 
     trees = learn("lazy")
     yield str(len(trees))
-    for method in "lazy", "schema", "direct":
-        try:
-            yield f"{_milliseconds(partial(replay, method)):.1f}"
-        except EdgefourierError:
-            yield "too large"
-    for method in "lazy", "eager":
-        yield f"{_milliseconds(partial(learn, method)):.0f}"
+    yield from (f"{each:.1f}" for each in _milliseconds(partial(replay, "lazy"), partial(replay, "schema")))
+    try:
+        yield f"{_milliseconds(partial(replay, 'direct'), turns=1)[0]:.1f}"
+    except EdgefourierError:
+        yield "too large"
+    yield from (f"{each:.0f}" for each in _milliseconds(partial(learn, "lazy"), partial(learn, "eager"), turns=1))
