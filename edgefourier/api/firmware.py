@@ -10,6 +10,7 @@ from edgefourier.api.reading import ReadKeywords, Rows, counted, open_rows
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import PathLike
 from edgefourier.progress import Progress, silent
+from edgefourier.runtime.parity import compare
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,6 @@ def verify(
     if not any(map(len, rows.blocks())):
         raise EdgefourierError(f"{rows.name} has no rows of data, so there is nothing to compare")
     if chip is None:
-        from edgefourier.runtime.parity import compare
-
         parity = compare(bytes(model), counted(rows, "comparing", progress))
         return Verification(parity.rows, parity.first_difference, parity.detail or None, None)
     report = device.verify_on_chip(model._contents, rows, chip, progress)

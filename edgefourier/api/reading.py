@@ -77,6 +77,7 @@ def one_row(row: Any) -> Any:
 def counted(log: Log, stage: str, progress: Progress) -> Iterator[Block]:
     """The log's blocks, telling `progress` of each."""
     rows = 0
+    progress(stage, rows, 0)
     for block in log.blocks():
         yield block
         rows += len(block)

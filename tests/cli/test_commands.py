@@ -4,7 +4,6 @@ import re
 import tracemalloc
 from dataclasses import fields
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from edgefourier.api.reading import ReadKeywords
 from edgefourier.cli import views
 from edgefourier.logs import ReadOptions
 from edgefourier.packing import Forecast
+from edgefourier.runtime.parity import Parity
 
 
 def test_the_demo_beats_a_frozen_model_at_each_rate(run):
@@ -154,8 +154,7 @@ def test_verify_agrees(run):
 
 
 def test_verify_ends_with_status_1_and_the_row_at_a_difference(run, monkeypatch):
-    difference = SimpleNamespace(rows=17, first_difference=17, detail="scores")
-    monkeypatch.setattr("edgefourier.runtime.parity.compare", lambda *_: difference)
+    monkeypatch.setattr(api.firmware, "compare", lambda *_: Parity(rows=17, first_difference=17, detail="scores"))
     machine(20).to_csv("short.csv", index=False)
     assert "row 17: scores" in run("verify model.efp short.csv", status=1).out
 
