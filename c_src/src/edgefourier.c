@@ -31,8 +31,6 @@ enum {
     AT_GATE_SHIFT,
     AT_STEP_SHIFT,
     AT_DECAY_SHIFT,
-    AT_BIAS_STEP_SHIFT,
-    AT_BIAS_DECAY_SHIFT,
     AT_MEMORY_DECAY_SHIFT,
     AT_LEVEL_STEP_SHIFT,
     AT_LEVEL_SHIFT,
@@ -45,7 +43,7 @@ enum { AT_IDENTITY = 7, AT_WORDS_BIN = 11, AT_WORDS = 16 };
 
 /* Offsets in RAM, in words. After the penalties come a tracker for each class, then the live weights. */
 enum { ACTIVE, PINNED, FROZEN, LABELS, NOVELTY, PENALTIES };
-enum { BIAS, MEMORY, LEVEL, TRACKER_WORDS };
+enum { MEMORY, LEVEL, TRACKER_WORDS };
 
 enum { PRODUCT, ABOVE, EQUALS, RAMP };
 enum { PRODUCT_BYTES = 4, STEP_BYTES = 8, RAMP_BYTES = 10, BIN_BYTES = 3, CHECKSUM_BYTES = 5 };
@@ -240,14 +238,14 @@ static void score_classes(const edgef *ef, unsigned concept_number)
     }
 }
 
-/* Add one kind of tracker to the scores, and take away the level. */
-static void adjust_scores(const edgef *ef, int bias, int memory)
+/* Take each class's level from its score and, with `remember`, add its memory. */
+static void adjust_scores(const edgef *ef, int remember)
 {
     const int16_t *tracker = trackers(ef);
 
     for (unsigned c = 0; c < ef->classes; c++, tracker += TRACKER_WORDS) {
-        ef->scores[c] = saturate(ef->scores[c] + (int32_t)bias * tracker[BIAS] + memory * tracker[MEMORY] -
-                                 shrink(tracker[LEVEL], SETTING(ef, AT_LEVEL_SHIFT)));
+        ef->scores[c] = saturate(ef->scores[c] - shrink(tracker[LEVEL], SETTING(ef, AT_LEVEL_SHIFT)) +
+                                 (remember ? tracker[MEMORY] : 0));
     }
 }
 
@@ -294,7 +292,6 @@ static void activate(edgef *ef, unsigned concept_number)
     ef->ram[NOVELTY] = 0;
     ef->ram[PENALTIES + concept_number] = (int16_t)(SETTING(ef, AT_PENALTY_CAP) * QUARTER_BIT);
     for (unsigned c = ef->first; c < ef->classes; c++, stored += ef->terms) {
-        trackers(ef)[TRACKER_WORDS * c + BIAS] = 0;
         for (unsigned t = 0; t < ef->corrected; t++) {
             *live++ = (int16_t)(I8(stored + t) * ONE);
         }
@@ -327,7 +324,7 @@ static void switch_concept(edgef *ef)
     }
 }
 
-/* One gradient step on the live weights and the biases, from the losses in the scratch RAM. */
+/* One gradient step on the live weights, from the losses in the scratch RAM. */
 static void learn_correction(edgef *ef, unsigned label)
 {
     const uint8_t *stored = concept_weights(ef, (unsigned)ef->ram[ACTIVE]);
@@ -339,10 +336,6 @@ static void learn_correction(edgef *ef, unsigned label)
     ef->ram[LABELS] = (int16_t)labels;
     for (unsigned c = ef->first; c < ef->classes; c++, stored += ef->terms) {
         int32_t error = (c == label ? CERTAIN : 0) - probability(ef->scores[c]);
-        int16_t *bias = trackers(ef) + TRACKER_WORDS * c + BIAS;
-
-        *bias = saturate(decay(*bias, SETTING(ef, AT_BIAS_DECAY_SHIFT)) +
-                         shrink(error, SETTING(ef, AT_BIAS_STEP_SHIFT)));
         for (unsigned t = 0; t < ef->corrected; t++, live++) {
             int32_t weight = *live;
             if (decays) {
@@ -504,7 +497,7 @@ edgef_status edgef_predict(edgef_answer *answer, const edgef *ef, const float *r
     }
     evaluate_terms(ef, row);
     score_classes(ef, EDGEF_NO_CONCEPT);
-    adjust_scores(ef, 1, 1);
+    adjust_scores(ef, 1);
     answer->label = (uint8_t)scores_to_losses(ef);
     answer->confidence = (uint8_t)(probability(ef->scores[answer->label]) * 255 >> 15);
     answer->active = (uint8_t)ef->ram[ACTIVE];
@@ -525,7 +518,7 @@ edgef_status edgef_observe(edgef *ef, const float *row, size_t inputs)
         int16_t *level = tracker + TRACKER_WORDS * c + LEVEL;
         *level = saturate(*level + shrink((int32_t)ef->scores[c] - *level, SETTING(ef, AT_LEVEL_STEP_SHIFT)));
     }
-    adjust_scores(ef, 1, 1);
+    adjust_scores(ef, 1);
     scores_to_losses(ef);
     for (unsigned c = 0; c < ef->classes; c++) {
         int32_t loss = decay(ef->scores[c], SETTING(ef, AT_MEMORY_DECAY_SHIFT));
@@ -552,7 +545,7 @@ edgef_status edgef_feedback(edgef *ef, const float *row, size_t inputs, unsigned
     }
     evaluate_terms(ef, row);
     score_classes(ef, EDGEF_NO_CONCEPT);
-    adjust_scores(ef, 1, 0);
+    adjust_scores(ef, 0);
     scores_to_losses(ef);
     live_loss = ef->scores[label];
     if (!ef->ram[FROZEN]) {
@@ -560,7 +553,7 @@ edgef_status edgef_feedback(edgef *ef, const float *row, size_t inputs, unsigned
     }
     for (unsigned k = 0; k < ef->concepts; k++) {
         score_classes(ef, k);
-        adjust_scores(ef, 0, 0);
+        adjust_scores(ef, 0);
         scores_to_losses(ef);
         behind = ef->scores[label] - live_loss;
         ef->ram[PENALTIES + k] = saturate(ef->ram[PENALTIES + k] + behind);

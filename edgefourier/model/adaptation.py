@@ -28,10 +28,6 @@ class Adaptation:
     """The correction's learning rate."""
     decay_shift: int = OFF
     """The correction loses a sixteenth every 2**decay_shift labels."""
-    bias_step_shift: int = OFF
-    """The learning rate of the correction's fast constant."""
-    bias_decay_shift: int = 4
-    """That constant loses 2**-bias_decay_shift of itself at each label."""
     memory_decay_shift: int = OFF
     """What is held against a class loses 2**-memory_decay_shift of itself at each row."""
     level_step_shift: int = OFF

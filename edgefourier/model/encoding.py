@@ -11,7 +11,7 @@ from edgefourier.logs.schema import MAX_INPUTS
 from edgefourier.model.adaptation import OFF, Adaptation
 from edgefourier.model.envelope import opening, seal, unseal
 from edgefourier.model.names import decode_names, encode_names
-from edgefourier.model.packed import MAX_SECTION_BYTES, Model, class_columns
+from edgefourier.model.packed import MAX_COLUMNS, MAX_SECTION_BYTES, Model, class_columns
 from edgefourier.model.refusal import Refusal
 from edgefourier.model.terms import MAX_TERMS, Factor, Kind, Product, Term
 
@@ -51,7 +51,9 @@ def decode(data: bytes) -> Model:
     columns = class_columns(classes) + gated
     _require(1 <= inputs <= MAX_INPUTS and classes >= 2, "it has too few or too many inputs or classes")
     _require(1 <= count <= MAX_TERMS and corrected <= count, "it has too few or too many terms")
-    _require(gated <= 1 and columns <= 255 and start < concepts, "its gates or its first concept are out of range")
+    _require(
+        gated <= 1 and columns <= MAX_COLUMNS and start < concepts, "its gates or its first concept are out of range"
+    )
     _require(all(value <= OFF for name, value in vars(adaptation).items() if "shift" in name), "a shift is too large")
     _require(len(weights) == concepts * columns * count, "it has the wrong number of weights")
     table = np.frombuffer(weights, np.int8).reshape(concepts, columns, count)

@@ -12,6 +12,7 @@ from edgefourier.model.adaptation import Adaptation
 from edgefourier.model.terms import ONE, Factor, Term
 
 MAX_CONCEPTS = 255
+MAX_COLUMNS = 255
 MAX_SECTION_BYTES = 0xFFFF
 BIT = 256
 """A score of one bit: twice the odds."""
@@ -75,7 +76,7 @@ def ram_bytes(classes: int, concepts: int, terms: int, corrected: int) -> int:
 
 
 def _saved_words(classes: int, concepts: int, corrected: int) -> int:
-    return 5 + concepts + 3 * classes + class_columns(classes) * corrected
+    return 5 + concepts + 2 * classes + class_columns(classes) * corrected
 
 
 def fingerprint(schema: Schema) -> int:

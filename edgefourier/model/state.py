@@ -30,7 +30,7 @@ class State:
     """In 1/32 bit."""
     penalties: list[int]
     trackers: list[list[int]]
-    """Each class's bias, memory and level."""
+    """Each class's memory and level."""
     live: list[list[int]]
     """Columns by corrected terms: the active concept's weights times `ONE`, plus the correction."""
 
@@ -51,9 +51,9 @@ def decode_state(data: bytes, model: Model) -> State:
     if (marker, bin_marker) != (UINT32, _BIN32) or not size == len(content) - _FRAME.size == 2 * model.saved_words:
         raise Refusal("not a valid saved state: it is wrongly framed")
     words: NDArray[np.int16] = np.frombuffer(content, ">i2", offset=_FRAME.size)
-    head, penalties, trackers, live = np.split(words, np.cumsum([5, model.concepts, 3 * len(model.schema.classes)]))
+    head, penalties, trackers, live = np.split(words, np.cumsum([5, model.concepts, 2 * len(model.schema.classes)]))
     active, pinned, frozen, labels, novelty = head.tolist()
     if not (0 <= active < model.concepts and {pinned, frozen} <= {0, 1} and labels >= 0 and words.min() >= -WORD_MAX):
         raise Refusal("not a valid saved state: a value is out of range")
-    rows = trackers.reshape(-1, 3).tolist(), live.reshape(model.weights.shape[1], model.corrected).tolist()
+    rows = trackers.reshape(-1, 2).tolist(), live.reshape(model.weights.shape[1], model.corrected).tolist()
     return State(active, pinned, frozen, labels, novelty, penalties.tolist(), *rows)

@@ -9,7 +9,7 @@ from edgefourier.logs.schema import Input, Schema
 from edgefourier.model import Factor, Term
 from edgefourier.model.encoding import FIXED_BYTES
 from edgefourier.model.names import encode_names, input_bytes
-from edgefourier.model.packed import HANDLE_BYTES, MAX_SECTION_BYTES, class_columns, ram_bytes
+from edgefourier.model.packed import HANDLE_BYTES, MAX_COLUMNS, MAX_SECTION_BYTES, class_columns, ram_bytes
 from edgefourier.model.terms import MAX_TERMS, RAMP_BYTES
 from edgefourier.packing.options import Options
 
@@ -34,6 +34,8 @@ class Budget:
 
     def count(self, terms: tuple[Term, ...], concepts: int, gated: bool = False) -> int:
         """How many terms fit, taken in order after the constant and counting it."""
+        if self.columns + gated > MAX_COLUMNS:
+            return 0
         weights = concepts * (self.columns + gated)
         names, records, named = self.label_bytes, 0, set()
         for count, term in enumerate((None, *terms[: MAX_TERMS - 1]), 1):

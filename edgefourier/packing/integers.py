@@ -16,7 +16,6 @@ _UNIT_SHIFT = 4  # the score shift at which a weight of 1 is one bit
 _FINEST_SCORE_SHIFT = 9  # leaves a corrected weight room for 16 bits
 _FINEST_GATE_SHIFT = 14
 _UNIT_STEP_SHIFTS = 19  # the score and step shifts of a learning rate of one bit, added
-_UNIT_BIAS_STEP_SHIFT = 7
 
 
 def assemble(
@@ -44,8 +43,6 @@ def assemble(
             gate_shift=min(gate_shift + recipe.gate_rate, OFF),
             step_shift=min(_UNIT_STEP_SHIFTS - score_shift + recipe.rate, OFF),
             decay_shift=recipe.decay,
-            bias_step_shift=min(_UNIT_BIAS_STEP_SHIFT + recipe.bias_rate, OFF),
-            bias_decay_shift=recipe.bias_decay,
             memory_decay_shift=recipe.memory_decay,
             level_step_shift=recipe.level_rate,
             level_shift=recipe.level_shift,

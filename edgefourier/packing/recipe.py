@@ -34,9 +34,7 @@ class Recipe:
     """How much of a row's evidence for a concept to believe."""
     rate: int = 4
     """The correction's step, in bits."""
-    bias_rate: int = OFF
     decay: int = 6
-    bias_decay: int = 4
     penalty_cap: int = 32
     loss_cap: int = 255
     memory_cap: int = 0

@@ -17,7 +17,8 @@ from edgefourier.packing.recipe import Recipe
 from edgefourier.packing.regression import Targets
 from edgefourier.runtime import Answers, Runtime
 
-CONCEPTS_COST = 0.003
+CONCEPTS_COST = 0.002
+CONCEPT_COST = 0.0005
 SLOW = 0.001
 _PROBABILITIES = np.exp2(np.arange(0, -(1 << 15), -1) / BIT).astype(np.float32)  # by loss
 
@@ -49,7 +50,7 @@ class Trial:
             model = self.maker.model(recipe)
             if (data := encode(model.stripped())) not in self._qualities:
                 self._qualities[data] = self._quality(data)
-            cost = self._term_cost * len(model.terms) + CONCEPTS_COST * (model.concepts > 1)
+            cost = self._term_cost * len(model.terms) + CONCEPTS_COST * (model.concepts > 1) + CONCEPT_COST * (model.concepts - 1)
             self._worths[recipe] = self._qualities[data] - cost - SLOW * (min(max(recipe.rate, 4), 9) - 4)
         return self._worths[recipe]
 

@@ -29,8 +29,6 @@ _SHARPNESS: Ladders = {"sharpness": (0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8)}
 _CORRECTION: Ladders = {
     "memory_bonus": (0, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128),
     "rate": (OFF, 8, 7, 6, 5, 4, 3, 2, 1, 0),
-    "bias_rate": (OFF, 3, 2, 1, 0, -1, -2, -3),
-    "bias_decay": (1, 2, 3, 4, 6),
     "decay": (0, 2, 4, 6, 8),
 }
 _MEMORY: Ladders = {"memory_cap": (0, 4, 8, 16, 32, 64), "memory_decay": (OFF, 3, 2, 1)}
