@@ -32,7 +32,7 @@ X = np.random.default_rng(0).uniform(-1, 1, (1000, 4)).astype(np.float32)
 
 def state(weights, labels=500, novelty=100, active=0, model=MODEL):
     live = (np.array(weights, ndmin=2) * ONE).astype(int).tolist()
-    trackers = [[0, 0, 0]] * len(model.schema.classes)
+    trackers = [[0, 0]] * len(model.schema.classes)
     return encode_state(State(active, 0, 0, labels, 32 * novelty, [0] * model.concepts, trackers, live), model)
 
 
