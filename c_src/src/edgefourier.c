@@ -1,4 +1,8 @@
-/* The edgefourier runtime. formats/SPEC.md defines every byte and every operation, under the names used here. */
+/* The edgefourier runtime. formats/SPEC.md defines every byte and every operation.
+ *
+ * It is shaped for the smallest cores: most loops count down, and the innermost test at their end. Measure a change
+ * with tools/benchmarks/chips.py.
+ */
 #include "edgefourier.h"
 
 #ifndef EDGEF_READ_BYTE
@@ -8,6 +12,13 @@
 #else
 #define EDGEF_READ_BYTE(pointer) (*(pointer))
 #endif
+#endif
+
+/* For a helper that, inlined, would add its variables to a frame under which deeper calls are made. */
+#ifdef __GNUC__
+#define OWN_FRAME __attribute__((noinline))
+#else
+#define OWN_FRAME
 #endif
 
 /* Offsets in a model, up to the first term. */
@@ -45,10 +56,14 @@ enum { AT_IDENTITY = 7, AT_WORDS_BIN = 11, AT_WORDS = 16 };
 enum { ACTIVE, PINNED, FROZEN, LABELS, NOVELTY, PENALTIES };
 enum { MEMORY, LEVEL, TRACKER_WORDS };
 
+/* Offsets in the record of a term that reads an input. Only a ramp has the last two. */
+enum { AT_ORIGIN = 2, AT_LOW = 6, AT_HIGH, AT_KNEE, AT_SLOPE_SHIFT };
+
 enum { PRODUCT, ABOVE, EQUALS, RAMP };
 enum { PRODUCT_BYTES = 4, STEP_BYTES = 8, RAMP_BYTES = 10, BIN_BYTES = 3, CHECKSUM_BYTES = 5 };
 enum { MSGPACK_BIN16 = 0xC5, MSGPACK_BIN32 = 0xC6, MSGPACK_UINT32 = 0xCE };
-enum { MAX_INPUTS = 8192, MAX_TERMS = 511, MAX_SHIFT = 31, WORD_MAX = 32767 };
+enum { MAX_INPUTS = 8192, MAX_TERMS = 511, MAX_SHIFT = 31 };
+enum { CORRECTION_DECAY_SHIFT = 4, NOVELTY_DECAY_SHIFT = 8, NOVELTY_SHIFT = 3 };
 enum { ONE = 64, BIT = 256, QUARTER_BIT = 64 }; /* a term's unit value; a score's */
 
 #define MODEL_MAGIC UINT32_C(0x97A34546) /* an array of 7, then "EF" of "EFP" */
@@ -56,7 +71,12 @@ enum { ONE = 64, BIT = 256, QUARTER_BIT = 64 }; /* a term's unit value; a score'
 #define SIGN UINT32_C(0x80000000)
 #define INFINITE UINT32_C(0x7F800000)
 #define QUIET_NAN UINT32_C(0x7FC00000)
+#define WORD_MAX 32767
 #define CERTAIN INT32_C(32768) /* a probability of 1 */
+
+/* Shifts by 23, in halves, which spares an 8-bit chip a long loop. */
+#define EXPONENT_OF(magnitude) ((unsigned)((magnitude) >> 16) >> 7)
+#define AS_EXPONENT(number) ((uint32_t)((number) << 7) << 16)
 
 /* C99 allows reading a union through its other member. */
 typedef union {
@@ -68,9 +88,25 @@ typedef union {
 
 #define U8(pointer) ((unsigned)EDGEF_READ_BYTE(pointer))
 #define I8(pointer) ((int8_t)EDGEF_READ_BYTE(pointer))
-#define U16(pointer) (U8(pointer) << 8 | U8((pointer) + 1))
-#define U32(pointer) ((((uint32_t)U16(pointer) << 8 | U8((pointer) + 2)) << 8) | U8((pointer) + 3))
+#define U16(pointer) (U8(pointer) * 256u + U8((pointer) + 1))
+#define U32(at) ((((uint32_t)U8(at) << 8 | U8((at) + 1)) << 8 | U8((at) + 2)) << 8 | U8((at) + 3))
 #define SETTING(ef, offset) U8((ef)->model + (offset))
+
+/* U32, where size matters more than speed. */
+static uint32_t number_at(const uint8_t *at)
+{
+    uint32_t number = 0;
+    for (unsigned i = 0; i < 4; i++) {
+        number = number << 8 | U8(at + i);
+    }
+    return number;
+}
+
+/* The end of a section, from its first byte. */
+static const uint8_t *section_end(const uint8_t *section)
+{
+    return section + U16(section - 2);
+}
 
 /* CRC-32 as in zlib, a bit at a time to need no table. Start at all ones, and invert the result. */
 static uint32_t crc_add(uint32_t crc, unsigned byte)
@@ -91,37 +127,142 @@ static uint32_t model_crc(const uint8_t *model, const uint8_t *end)
     return ~crc;
 }
 
-/* The end of a section, from its first byte. */
-static const uint8_t *section_end(const uint8_t *section)
-{
-    return section + U16(section - 2);
-}
-
 /* ---- Arithmetic ---- */
 
-/* x / 2^shift, rounded toward zero, so that both signs behave alike. */
-static int32_t shrink(int32_t x, unsigned shift)
+/* The specification's word(base + shrink(x, shift)): add x / 2^shift, rounded toward zero so that both signs behave
+ * alike, and keep the result within a word. */
+static int add(int32_t base, int32_t x, unsigned shift)
 {
-    return x < 0 ? -(-x >> shift) : x >> shift;
+    int32_t sum = x < 0 ? base - (-x >> shift) : base + (x >> shift);
+
+    if (sum < 0) {
+        return sum < -WORD_MAX ? -WORD_MAX : (int)sum;
+    }
+    return sum >> 15 ? WORD_MAX : (int)sum;
 }
 
 /* x less x / 2^shift rounded away from zero, so that it reaches zero. */
 static int32_t decay(int32_t x, unsigned shift)
 {
-    int32_t sign = x < 0 ? -1 : x > 0;
-    return x - sign - shrink(x - sign, shift);
+    int32_t rest = (x < 0 ? -x : x) - 1;
+
+    rest = x ? rest - (rest >> shift) : 0;
+    return x < 0 ? -rest : rest;
 }
 
-static int16_t saturate(int32_t x)
-{
-    return (int16_t)(x > WORD_MAX ? WORD_MAX : x < -WORD_MAX ? -WORD_MAX : x);
-}
+/* Within one doubling, a parabola stands in for both 2^x and log2(x). */
+#define BEND(part) ((part) * (1000 - (part)) * 11)
 
-/* CERTAIN / 2^(loss / BIT), by a parabola within each halving. */
+/* CERTAIN / 2^(loss / BIT). */
 static int32_t probability(int32_t loss)
 {
-    int32_t part = loss & (BIT - 1);
-    return loss >= 16 * BIT ? 0 : (CERTAIN - (part * (1000 - part) * 11 >> 7)) >> (loss >> 8);
+    int32_t part = loss & (BIT - 1), halvings = loss >> 8;
+    return halvings >= 16 ? 0 : (CERTAIN - (BEND(part) >> 7)) >> halvings;
+}
+
+/* BIT * log2(total / CERTAIN), for a total of at least CERTAIN. */
+static int logarithm(int32_t total)
+{
+    int whole = 0;
+
+    for (; total >> 16; total >>= 1) {
+        whole += BIT;
+    }
+    return whole + (int)(BEND(total >> 7 & (BIT - 1)) >> 13);
+}
+
+/* ---- Terms ---- */
+
+static int8_t *term_values(const edgef *ef)
+{
+    return (int8_t *)(ef->scores + ef->classes);
+}
+
+static uint32_t bits_of(float number)
+{
+    float_bits input;
+    input.number = number;
+    return input.bits;
+}
+
+/* A number that orders as the floats do, from a float's sign and a measure of its magnitude. */
+static uint32_t position_of(uint32_t bits, uint32_t magnitude)
+{
+    return bits & SIGN ? SIGN - magnitude : SIGN + magnitude;
+}
+
+static int ramp_value(const uint8_t *term, uint32_t bits)
+{
+    uint32_t magnitude = bits & ~SIGN, position, origin, rise;
+    int drop = (int)U8(term + AT_KNEE) - (int)EXPONENT_OF(magnitude);
+    int low, high;
+
+    if (magnitude > INFINITE) {
+        return 0;
+    }
+    /* A float's bits grow like its logarithm. Below the knee, make them linear. */
+    if (drop < 0) {
+        magnitude -= AS_EXPONENT(U8(term + AT_KNEE));
+    } else {
+        uint32_t significand = (bits << 8 | SIGN) >> 8;
+        magnitude = drop > MAX_SHIFT ? 0 : significand >> 1 >> drop;
+    }
+    position = position_of(bits, magnitude);
+    origin = U32(term + AT_ORIGIN);
+    low = I8(term + AT_LOW);
+    if (position <= origin) {
+        return low;
+    }
+    rise = (position - origin) >> U8(term + AT_SLOPE_SHIFT);
+    high = I8(term + AT_HIGH);
+    return rise < (uint32_t)(high - low) ? low + (int)rise : high;
+}
+
+static int step_value(const uint8_t *term, uint32_t bits)
+{
+    uint32_t magnitude = bits & ~SIGN;
+    uint32_t position = magnitude > INFINITE ? 0 : position_of(bits, magnitude);
+    uint32_t origin = U32(term + AT_ORIGIN);
+    int holds = U8(term) >> 5 == EQUALS ? position == origin : position > origin;
+
+    return I8(term + AT_LOW + holds); /* `high` follows `low` */
+}
+
+static int product_value(int left, int right)
+{
+    int product = left * right;
+    int magnitude = (product < 0 ? -product : product) >> 6;
+
+    magnitude = magnitude > INT8_MAX ? INT8_MAX : magnitude;
+    return product < 0 ? -magnitude : magnitude;
+}
+
+/* Put each term's value on a row in the scratch RAM. */
+static void evaluate_terms(const edgef *ef, const float *row)
+{
+    int8_t *values = term_values(ef);
+    const uint8_t *term = ef->model + AT_TERMS;
+
+    values[0] = ONE;
+    for (int8_t *next = values + 1, *end = values + ef->terms; next != end; next++) {
+        unsigned head = U16(term);
+        int value;
+
+        if (head >> 13 == PRODUCT) {
+            value = product_value(values[head], values[U16(term + 2)]);
+            term += PRODUCT_BYTES;
+        } else {
+            uint32_t bits = bits_of(row[head % MAX_INPUTS]);
+            if (head >> 13 == RAMP) {
+                value = ramp_value(term, bits);
+                term += RAMP_BYTES;
+            } else {
+                value = step_value(term, bits);
+                term += STEP_BYTES;
+            }
+        }
+        *next = (int8_t)value;
+    }
 }
 
 /* ---- The inverse transform ---- */
@@ -136,116 +277,83 @@ static int16_t *live_weights(const edgef *ef)
     return trackers(ef) + TRACKER_WORDS * ef->classes;
 }
 
-static int8_t *term_values(const edgef *ef)
-{
-    return (int8_t *)(ef->scores + ef->classes);
-}
-
 static const uint8_t *concept_weights(const edgef *ef, unsigned concept_number)
 {
-    return ef->weights + (size_t)concept_number * ef->columns * ef->terms;
+    return ef->weights + (size_t)concept_number * ef->concept_bytes;
 }
 
-/* The value of a term that reads one input, whose float has these bits. */
-static int factor_value(const uint8_t *term, unsigned kind, uint32_t bits)
+/* The sum of the terms from `first` on, of which there must be one, under a column of stored weights. */
+static int32_t sum_stored(const edgef *ef, const uint8_t *stored, size_t first)
 {
-    uint32_t magnitude = bits & ~SIGN;
-    uint32_t origin = U32(term + 2);
-    uint32_t position = 0; /* orders as the floats do, with every NaN below them all */
-    int low = I8(term + 6);
-    int high = I8(term + 7);
+    const int8_t *values = term_values(ef) + first;
+    size_t t = ef->terms - first - 1;
+    int32_t sum = 0;
 
-    if (magnitude <= INFINITE) {
-        if (kind == RAMP) { /* a float's bits grow like its logarithm; below the knee, make them linear */
-            unsigned knee = U8(term + 8);
-            unsigned exponent = (unsigned)(magnitude >> 23);
-            if (exponent > knee) {
-                magnitude -= (uint32_t)knee << 23;
-            } else {
-                magnitude = knee - exponent > MAX_SHIFT ? 0 : (bits << 8 | SIGN) >> 9 >> (knee - exponent);
-            }
-        }
-        position = bits & SIGN ? SIGN - magnitude : SIGN + magnitude;
-    } else if (kind == RAMP) {
-        return 0;
-    }
-    if (kind == EQUALS ? position != origin : position <= origin) {
-        return low;
-    }
-    if (kind != RAMP) {
-        return high;
-    }
-    position = (position - origin) >> U8(term + 9);
-    return position < (uint32_t)(high - low) ? low + (int)position : high;
+    stored += first;
+    do {
+        sum += I8(stored + t) * values[t];
+    } while (t--);
+    return sum * ONE;
 }
 
-static void evaluate_terms(const edgef *ef, const float *row)
-{
-    int8_t *values = term_values(ef);
-    int8_t *next = values;
-    const uint8_t *term = ef->model + AT_TERMS;
-
-    *next++ = ONE;
-    while (term != ef->weights - BIN_BYTES) {
-        unsigned head = U16(term);
-        int value;
-        if (head >> 13 == PRODUCT) {
-            value = values[head] * values[U16(term + 2)];
-            value = value < 0 ? -(-value >> 6) : value >> 6;
-            value = value > INT8_MAX ? INT8_MAX : value < -INT8_MAX ? -INT8_MAX : value;
-            term += PRODUCT_BYTES;
-        } else {
-            float_bits input;
-            input.number = row[head % MAX_INPUTS];
-            value = factor_value(term, head >> 13, input.bits);
-            term += head >> 13 == RAMP ? RAMP_BYTES : STEP_BYTES;
-        }
-        *next++ = (int8_t)value;
-    }
-}
-
-/* One column's weighted sum of the terms, with `live` standing in for its first `corrected` weights. */
-static int32_t sum_terms(const edgef *ef, const uint8_t *stored, const int16_t *live, size_t corrected)
+/* The sum of the corrected terms, of which there must be one, under a column of live weights. */
+OWN_FRAME static int32_t sum_live(const edgef *ef, const int16_t *live)
 {
     const int8_t *values = term_values(ef);
+    size_t t = ef->corrected - 1u;
     int32_t sum = 0;
-    size_t t = ef->terms;
 
-    while (t != corrected) {
-        t--;
-        sum += I8(stored + t) * values[t];
-    }
-    sum *= ONE;
-    while (t--) {
+    do {
         sum += (int32_t)live[t] * values[t];
-    }
+    } while (t--);
     return sum;
 }
 
-/* Score each class under a stored concept or, for EDGEF_NO_CONCEPT, under the active one with its correction. */
-static void score_classes(const edgef *ef, unsigned concept_number)
+static int less_level(const edgef *ef, int32_t score, const int16_t *tracker)
 {
-    int is_live = concept_number == EDGEF_NO_CONCEPT;
-    const uint8_t *stored = concept_weights(ef, is_live ? (unsigned)ef->ram[ACTIVE] : concept_number);
-    const int16_t *live = live_weights(ef);
-
-    ef->scores[0] = 0;
-    for (unsigned c = ef->first; c < ef->classes; c++) {
-        int32_t sum = sum_terms(ef, stored, live, is_live ? ef->corrected : 0);
-        ef->scores[c] = saturate(shrink(sum, SETTING(ef, AT_SCORE_SHIFT)));
-        stored += ef->terms;
-        live += ef->corrected;
-    }
+    return add(score, -tracker[LEVEL], SETTING(ef, AT_LEVEL_SHIFT));
 }
 
-/* Take each class's level from its score and, with `remember`, add its memory. */
-static void adjust_scores(const edgef *ef, int remember)
+/* A loss, but no more than the cap at this offset in the header. */
+static int capped(const edgef *ef, int32_t loss, unsigned offset)
 {
-    const int16_t *tracker = trackers(ef);
+    int cap = (int)SETTING(ef, offset) * QUARTER_BIT;
+    return loss > cap ? cap : (int)loss;
+}
 
-    for (unsigned c = 0; c < ef->classes; c++, tracker += TRACKER_WORDS) {
-        ef->scores[c] = saturate(ef->scores[c] - shrink(tracker[LEVEL], SETTING(ef, AT_LEVEL_SHIFT)) +
-                                 (remember ? tracker[MEMORY] : 0));
+/* What a score takes in. Each view is the one before it, and more. */
+enum {
+    STORED,     /* a concept's own weights, less the level */
+    CORRECTED,  /* with the correction */
+    REMEMBERED, /* with the memory of earlier rows */
+    OBSERVED    /* with the level first moved toward this row: the only view that changes the state */
+};
+
+/* Put each class's score for the evaluated row in the scratch RAM. */
+OWN_FRAME static void score_classes(const edgef *ef, unsigned concept_number, unsigned view)
+{
+    for (unsigned c = ef->classes; c--;) {
+        int32_t score = 0;
+        int16_t *tracker;
+
+        if (c >= ef->first) {
+            size_t column = c - ef->first, corrected = view >= CORRECTED ? ef->corrected : 0;
+            if (corrected < ef->terms) {
+                score = sum_stored(ef, concept_weights(ef, concept_number) + column * ef->terms, corrected);
+            }
+            if (corrected) {
+                score += sum_live(ef, live_weights(ef) + column * corrected);
+            }
+            score = add(0, score, SETTING(ef, AT_SCORE_SHIFT));
+        }
+        tracker = trackers(ef) + TRACKER_WORDS * c;
+        if (view == OBSERVED) {
+            tracker[LEVEL] = (int16_t)add(tracker[LEVEL], score - tracker[LEVEL], SETTING(ef, AT_LEVEL_STEP_SHIFT));
+        }
+        if (view >= REMEMBERED) {
+            score += tracker[MEMORY];
+        }
+        ef->scores[c] = (int16_t)less_level(ef, score, tracker);
     }
 }
 
@@ -254,29 +362,38 @@ static void adjust_scores(const edgef *ef, int remember)
 static unsigned scores_to_losses(const edgef *ef)
 {
     int16_t *scores = ef->scores;
+    int32_t top = -WORD_MAX, total = 0;
     unsigned best = 0;
-    int32_t total = 0;
-    int32_t cap = (int32_t)SETTING(ef, AT_LOSS_CAP) * QUARTER_BIT;
-    int32_t top, offset = 0;
+    int offset;
 
-    for (unsigned c = 1; c < ef->classes; c++) {
-        best = scores[c] > scores[best] ? c : best;
+    for (unsigned c = ef->classes; c--;) {
+        if (scores[c] >= top) {
+            top = scores[c];
+            best = c;
+        }
     }
-    top = scores[best];
-    for (unsigned c = 0; c < ef->classes; c++) {
-        int32_t gap = top - scores[c];
-        scores[c] = (int16_t)(gap > cap ? cap : gap);
+    for (unsigned c = ef->classes; c--;) {
+        scores[c] = (int16_t)capped(ef, top - scores[c], AT_LOSS_CAP);
         total += probability(scores[c]);
     }
-    for (; total >= 2 * CERTAIN; total >>= 1) {
-        offset += BIT;
-    }
-    total = (total - CERTAIN) >> 7;
-    offset += total * (1000 - total) * 11 >> 13; /* log2 within a doubling, by a parabola */
-    for (unsigned c = 0; c < ef->classes; c++) {
+    offset = logarithm(total);
+    for (unsigned c = ef->classes; c--;) {
         scores[c] = (int16_t)(scores[c] + offset);
     }
     return best;
+}
+
+/* A label's STORED loss where there are two classes: the two functions above, at half the cost. Feedback needs one
+ * for every concept. */
+OWN_FRAME static int pair_loss(const edgef *ef, unsigned concept_number, unsigned label)
+{
+    int32_t lead = add(0, sum_stored(ef, concept_weights(ef, concept_number), 0), SETTING(ef, AT_SCORE_SHIFT));
+    int gap;
+
+    lead = less_level(ef, lead, trackers(ef) + TRACKER_WORDS);
+    lead -= less_level(ef, 0, trackers(ef));
+    gap = capped(ef, lead < 0 ? -lead : lead, AT_LOSS_CAP);
+    return logarithm(CERTAIN + probability(gap)) + ((lead > 0) == (label == 1) ? 0 : gap);
 }
 
 /* ---- Adapting ---- */
@@ -285,14 +402,14 @@ static unsigned scores_to_losses(const edgef *ef)
 static void activate(edgef *ef, unsigned concept_number)
 {
     const uint8_t *stored = concept_weights(ef, concept_number);
-    int16_t *live = live_weights(ef);
+    int16_t *ram = ef->ram;
 
-    ef->ram[ACTIVE] = (int16_t)concept_number;
-    ef->ram[LABELS] = 0;
-    ef->ram[NOVELTY] = 0;
-    ef->ram[PENALTIES + concept_number] = (int16_t)(SETTING(ef, AT_PENALTY_CAP) * QUARTER_BIT);
-    for (unsigned c = ef->first; c < ef->classes; c++, stored += ef->terms) {
-        for (unsigned t = 0; t < ef->corrected; t++) {
+    ram[ACTIVE] = (int16_t)concept_number;
+    ram[LABELS] = 0;
+    ram[NOVELTY] = 0;
+    ram[PENALTIES + concept_number] = (int16_t)(SETTING(ef, AT_PENALTY_CAP) * QUARTER_BIT);
+    for (int16_t *live = live_weights(ef); live != ef->scores; stored += ef->terms) {
+        for (size_t t = 0; t < ef->corrected; t++) {
             *live++ = (int16_t)(I8(stored + t) * ONE);
         }
     }
@@ -301,164 +418,219 @@ static void activate(edgef *ef, unsigned concept_number)
 /* Penalties are relative to the live spectrum. Switch to a concept that has pulled ahead of it, and cap the rest. */
 static void switch_concept(edgef *ef)
 {
-    int16_t *penalties = ef->ram + PENALTIES;
-    int32_t cap = (int32_t)SETTING(ef, AT_PENALTY_CAP) * QUARTER_BIT;
-    unsigned best = EDGEF_NO_CONCEPT;
-    int32_t least = 0;
+    int16_t *penalties = ef->ram + PENALTIES, *active = penalties + ef->ram[ACTIVE], *best = active;
+    int16_t *penalty = trackers(ef);
+    int least = *active;
 
-    for (unsigned k = 0; k < ef->concepts; k++) {
-        if (penalties[k] < least && (!ef->ram[PINNED] || k == (unsigned)ef->ram[ACTIVE])) {
-            least = penalties[k];
-            best = k;
-        }
+    if (!ef->ram[PINNED]) { /* find the first of the least */
+        do {
+            if (*--penalty <= least) {
+                least = *penalty;
+                best = penalty;
+            }
+        } while (penalty != penalties);
     }
     if (least < 0) {
-        penalties[ef->ram[ACTIVE]] = 0; /* it inherits the live spectrum's record */
+        *active = 0; /* it inherits the live spectrum's record */
+    } else {
+        least = 0;
     }
-    for (unsigned k = 0; k < ef->concepts; k++) {
-        int32_t penalty = penalties[k] - least;
-        penalties[k] = (int16_t)(penalty > cap ? cap : penalty < 0 ? 0 : penalty);
-    }
+    penalty = trackers(ef);
+    do {
+        int32_t behind = (int32_t)*--penalty - least;
+        *penalty = (int16_t)capped(ef, behind < 0 ? 0 : behind, AT_PENALTY_CAP);
+    } while (penalty != penalties);
     if (least < 0) {
-        activate(ef, best);
+        activate(ef, (unsigned)(best - penalties));
     }
 }
 
-/* One gradient step on the live weights, from the losses in the scratch RAM. */
+/* One gradient step on a column of live weights. Every 2^decay_shift labels, its correction first decays. */
+OWN_FRAME static void learn_column(edgef *ef, size_t column, int32_t error)
+{
+    const uint8_t *stored = concept_weights(ef, (unsigned)ef->ram[ACTIVE]) + column * ef->terms;
+    int16_t *live = live_weights(ef) + column * ef->corrected;
+    uint32_t since_decay = (uint32_t)ef->ram[LABELS] << (MAX_SHIFT - SETTING(ef, AT_DECAY_SHIFT)) << 1;
+
+    for (size_t t = ef->corrected; t--;) {
+        int32_t weight = live[t];
+        if (since_decay == 0) {
+            int32_t base = I8(stored + t) * ONE;
+            weight = base + decay(weight - base, CORRECTION_DECAY_SHIFT);
+        }
+        live[t] = (int16_t)add(weight, error * term_values(ef)[t], SETTING(ef, AT_STEP_SHIFT));
+    }
+}
+
+/* Learn from the losses in the scratch RAM. The count of labels wraps to half its range, which keeps decay's beat. */
 static void learn_correction(edgef *ef, unsigned label)
 {
-    const uint8_t *stored = concept_weights(ef, (unsigned)ef->ram[ACTIVE]);
-    const int8_t *values = term_values(ef);
-    int16_t *live = live_weights(ef);
-    unsigned labels = ef->ram[LABELS] == WORD_MAX ? WORD_MAX / 2 + 1 : (unsigned)ef->ram[LABELS] + 1;
-    int decays = (uint32_t)labels << (MAX_SHIFT - SETTING(ef, AT_DECAY_SHIFT)) << 1 == 0;
+    ef->ram[LABELS] = (int16_t)(ef->ram[LABELS] == WORD_MAX ? WORD_MAX / 2 + 1 : ef->ram[LABELS] + 1);
+    for (unsigned c = ef->first; c < ef->classes; c++) {
+        learn_column(ef, c - ef->first, (c == label ? CERTAIN : 0) - probability(ef->scores[c]));
+    }
+}
 
-    ef->ram[LABELS] = (int16_t)labels;
-    for (unsigned c = ef->first; c < ef->classes; c++, stored += ef->terms) {
-        int32_t error = (c == label ? CERTAIN : 0) - probability(ef->scores[c]);
-        for (unsigned t = 0; t < ef->corrected; t++, live++) {
-            int32_t weight = *live;
-            if (decays) {
-                int32_t base = I8(stored + t) * ONE;
-                weight = base + decay(weight - base, 4);
-            }
-            *live = saturate(weight + shrink(error * values[t], SETTING(ef, AT_STEP_SHIFT)));
+/* Add to each concept's penalty how much more this label cost it than it cost the live spectrum. */
+static void rescore_concepts(edgef *ef, unsigned label, int live_loss)
+{
+    int16_t *ram = ef->ram;
+
+    for (unsigned k = ef->concepts; k--;) {
+        int behind;
+
+        if (ef->classes == 2) {
+            behind = pair_loss(ef, k, label) - live_loss;
+        } else {
+            score_classes(ef, k, STORED);
+            scores_to_losses(ef);
+            behind = ef->scores[label] - live_loss;
+        }
+        ram[PENALTIES + k] = (int16_t)add(ram[PENALTIES + k], behind, 0);
+        if (k == (unsigned)ram[ACTIVE]) {
+            ram[NOVELTY] = (int16_t)add(decay(ram[NOVELTY], NOVELTY_DECAY_SHIFT), behind, NOVELTY_SHIFT);
         }
     }
+}
+
+/* Hold a fresh label against the other classes. */
+static void remember_label(edgef *ef, unsigned label)
+{
+    int16_t *tracker = trackers(ef);
+
+    for (unsigned c = ef->classes; c--;) {
+        tracker[TRACKER_WORDS * c + MEMORY] = (int16_t)(-(int)SETTING(ef, AT_MEMORY_BONUS) * QUARTER_BIT);
+    }
+    tracker[TRACKER_WORDS * label + MEMORY] = 0;
+}
+
+/* A concept's evidence from the evaluated row alone. Its gate is its last column. */
+OWN_FRAME static int32_t evidence(const edgef *ef, unsigned concept_number)
+{
+    return sum_stored(ef, concept_weights(ef, concept_number + 1) - ef->terms, 0);
 }
 
 /* ---- Loading ---- */
 
-/* Whether the records fill [term, end) exactly, and each refers only to inputs and terms that exist. */
-static int terms_are_valid(const edgef *ef, const uint8_t *term, const uint8_t *end)
+static const uint8_t *weights_of(const uint8_t *model)
 {
-    for (unsigned t = 1; t < ef->terms; t++) {
-        unsigned head, kind;
-        if ((size_t)(end - term) < PRODUCT_BYTES) {
-            return 0;
-        }
-        head = U16(term);
-        kind = head >> 13;
-        if (kind == PRODUCT) {
-            if (head >= t || U16(term + 2) >= t) {
-                return 0;
-            }
-            term += PRODUCT_BYTES;
-        } else {
-            size_t bytes = kind == RAMP ? RAMP_BYTES : STEP_BYTES;
-            if ((size_t)(end - term) < bytes || kind > RAMP || head % MAX_INPUTS >= ef->inputs ||
-                I8(term + 6) > I8(term + 7) || (kind == RAMP && U8(term + 9) > MAX_SHIFT)) {
-                return 0;
-            }
-            term += bytes;
-        }
-    }
-    return term == end;
+    return section_end(model + AT_TERMS) + BIN_BYTES;
 }
 
-/* Validate a model, and fill in all of `ef` but its RAM. */
-static edgef_status parse(edgef *ef, const uint8_t *model, size_t size)
+static unsigned class_columns(const uint8_t *model)
 {
-    const uint8_t *at, *end;
-    unsigned shifts = 0;
+    unsigned classes = U8(model + AT_CLASSES);
+    return classes == 2 ? 1 : classes;
+}
 
-    if (size <= AT_VERSION || U32(model) != MODEL_MAGIC || U8(model + 4) != 'P') {
+/* Whether the records fill their section exactly, and each refers only to inputs and terms that exist. */
+static int terms_are_valid(const uint8_t *model, unsigned inputs, unsigned terms)
+{
+    const uint8_t *term = model + AT_TERMS;
+    size_t left = U16(term - 2);
+
+    for (unsigned t = 1; t < terms; t++) {
+        unsigned head = U16(term), kind = head >> 13; /* with nothing left, this reads the next frame */
+        size_t bytes = kind == PRODUCT ? PRODUCT_BYTES : kind == RAMP ? RAMP_BYTES : STEP_BYTES;
+
+        if (left < bytes || kind > RAMP) {
+            return 0;
+        }
+        if (kind == PRODUCT ? head >= t || U16(term + 2) >= t
+                            : head % MAX_INPUTS >= inputs || I8(term + AT_LOW) > I8(term + AT_HIGH)) {
+            return 0;
+        }
+        if (kind == RAMP && U8(term + AT_SLOPE_SHIFT) > MAX_SHIFT) {
+            return 0;
+        }
+        term += bytes;
+        left -= bytes;
+    }
+    return left == 0;
+}
+
+/* Whether four sections fill the space up to `end`, the first of them as long as a header. */
+static int sections_are_valid(const uint8_t *model, const uint8_t *end)
+{
+    const uint8_t *at = model + AT_HEADER_BIN;
+
+    for (unsigned section = 0; section < 4; section++) {
+        size_t left = (size_t)(end - at);
+        if (left < BIN_BYTES || U8(at) != MSGPACK_BIN16 || U16(at + 1) > left - BIN_BYTES) {
+            return 0;
+        }
+        at = section_end(at + BIN_BYTES);
+    }
+    return at == end && U16(model + AT_HEADER_BIN + 1) == AT_TERMS_BIN - AT_SCHEMA;
+}
+
+/* Whether the header's fields are in range, and the terms and weights agree with them. */
+static int content_is_valid(const uint8_t *model)
+{
+    unsigned inputs = U16(model + AT_INPUTS), terms = U16(model + AT_TERM_COUNT), concepts = U8(model + AT_CONCEPTS);
+    unsigned columns = class_columns(model) + U8(model + AT_GATED);
+
+    for (unsigned offset = AT_SCORE_SHIFT; offset < AT_TERMS_BIN; offset++) {
+        if (U8(model + offset) > MAX_SHIFT) {
+            return 0;
+        }
+    }
+    return inputs - 1 < MAX_INPUTS && terms - 1 < MAX_TERMS && U16(model + AT_CORRECTED) <= terms &&
+           U8(model + AT_CLASSES) >= 2 && U8(model + AT_GATED) <= 1 && columns <= UINT8_MAX &&
+           U8(model + AT_START) < concepts && U16(weights_of(model) - 2) == (uint32_t)concepts * columns * terms &&
+           terms_are_valid(model, inputs, terms);
+}
+
+static edgef_status validate(const uint8_t *model, size_t size)
+{
+    const uint8_t *end;
+
+    if (size <= AT_VERSION || number_at(model) != MODEL_MAGIC || U8(model + 4) != 'P') {
         return EDGEF_ERR_FORMAT;
     }
     if (U8(model + AT_VERSION) != EDGEF_FORMAT_VERSION) {
         return EDGEF_ERR_VERSION;
     }
     end = model + (size - CHECKSUM_BYTES);
-    if (size < AT_TERMS + CHECKSUM_BYTES || U8(end) != MSGPACK_UINT32 || U32(end + 1) != model_crc(model, end)) {
+    if (size < AT_TERMS + CHECKSUM_BYTES || U8(end) != MSGPACK_UINT32 || number_at(end + 1) != model_crc(model, end)) {
         return EDGEF_ERR_DAMAGED;
     }
-    at = model + AT_HEADER_BIN;
-    for (unsigned section = 0; section < 4; section++) {
-        size_t left = (size_t)(end - at);
-        if (left < BIN_BYTES || U8(at) != MSGPACK_BIN16 || U16(at + 1) > left - BIN_BYTES) {
-            return EDGEF_ERR_FORMAT;
-        }
-        at = section_end(at + BIN_BYTES);
-    }
-    if (at != end || section_end(model + AT_SCHEMA) != model + AT_TERMS_BIN) {
-        return EDGEF_ERR_FORMAT;
-    }
-    for (unsigned offset = AT_SCORE_SHIFT; offset < AT_TERMS_BIN; offset++) {
-        shifts |= U8(model + offset);
-    }
-    end = section_end(model + AT_TERMS);
-    ef->model = model;
-    ef->weights = end + BIN_BYTES;
-    ef->inputs = (uint16_t)U16(model + AT_INPUTS);
-    ef->terms = (uint16_t)U16(model + AT_TERM_COUNT);
-    ef->corrected = (uint16_t)U16(model + AT_CORRECTED);
-    ef->classes = (uint8_t)U8(model + AT_CLASSES);
-    ef->concepts = (uint8_t)U8(model + AT_CONCEPTS);
-    ef->first = ef->classes == 2;
-    ef->columns = (uint8_t)(ef->classes - ef->first + U8(model + AT_GATED));
-    if (shifts > MAX_SHIFT || ef->inputs - 1u >= MAX_INPUTS || ef->terms - 1u >= MAX_TERMS ||
-        ef->corrected > ef->terms || ef->classes < 2 || ef->columns == 0 || U8(model + AT_GATED) > 1 ||
-        U8(model + AT_START) >= ef->concepts || U16(end + 1) != (uint32_t)ef->concepts * ef->columns * ef->terms ||
-        !terms_are_valid(ef, model + AT_TERMS, end)) {
-        return EDGEF_ERR_FORMAT;
-    }
-    return EDGEF_OK;
+    return sections_are_valid(model, end) && content_is_valid(model) ? EDGEF_OK : EDGEF_ERR_FORMAT;
 }
 
-static uint32_t saved_words(const edgef *ef)
+static uint32_t saved_words(const uint8_t *model)
 {
-    return PENALTIES + ef->concepts + (uint32_t)TRACKER_WORDS * ef->classes +
-           (uint32_t)(ef->classes - ef->first) * ef->corrected;
+    return (uint32_t)class_columns(model) * U16(model + AT_CORRECTED) + PENALTIES + U8(model + AT_CONCEPTS) +
+           TRACKER_WORDS * U8(model + AT_CLASSES);
 }
 
-static uint32_t ram_needed(const edgef *ef)
+static uint32_t ram_needed(const uint8_t *model)
 {
-    return 2 * (saved_words(ef) + ef->classes + (ef->terms + 1u) / 2);
+    return 2 * (saved_words(model) + U8(model + AT_CLASSES) + (U16(model + AT_TERM_COUNT) + 1) / 2);
 }
 
-static uint32_t saved_size(const edgef *ef)
+static uint32_t saved_size(const uint8_t *model)
 {
-    return AT_WORDS + 2 * saved_words(ef) + CHECKSUM_BYTES;
+    return AT_WORDS + 2 * saved_words(model) + CHECKSUM_BYTES;
 }
 
-static uint32_t identity(const edgef *ef)
+static uint32_t identity(const uint8_t *model)
 {
-    return model_crc(ef->model, section_end(ef->weights));
+    return model_crc(model, section_end(weights_of(model)));
 }
 
 edgef_status edgef_check(edgef_info *info, const uint8_t *model, size_t size)
 {
-    edgef ef;
-    edgef_status status = parse(&ef, model, size);
+    edgef_status status = validate(model, size);
 
     if (status == EDGEF_OK) {
-        info->identity = identity(&ef);
-        info->schema = U32(model + AT_SCHEMA);
-        info->ram_bytes = ram_needed(&ef);
-        info->saved_bytes = saved_size(&ef);
-        info->inputs = ef.inputs;
-        info->classes = ef.classes;
-        info->concepts = ef.concepts;
+        info->identity = identity(model);
+        info->schema = number_at(model + AT_SCHEMA);
+        info->ram_bytes = ram_needed(model);
+        info->saved_bytes = saved_size(model);
+        info->inputs = (uint16_t)U16(model + AT_INPUTS);
+        info->classes = (uint8_t)U8(model + AT_CLASSES);
+        info->concepts = (uint8_t)U8(model + AT_CONCEPTS);
     }
     return status;
 }
@@ -466,21 +638,28 @@ edgef_status edgef_check(edgef_info *info, const uint8_t *model, size_t size)
 edgef_status edgef_load(edgef *ef, int16_t *ram, size_t ram_bytes, const uint8_t *model, size_t size,
                         uint32_t schema)
 {
-    edgef loaded;
-    edgef_status status = parse(&loaded, model, size);
+    edgef_status status = validate(model, size);
 
     if (status != EDGEF_OK) {
         return status;
     }
-    if (schema != EDGEF_ANY_SCHEMA && schema != U32(model + AT_SCHEMA)) {
+    if (schema != EDGEF_ANY_SCHEMA && schema != number_at(model + AT_SCHEMA)) {
         return EDGEF_ERR_FOREIGN;
     }
-    if (ram_bytes < ram_needed(&loaded)) {
+    if (ram_bytes < ram_needed(model)) {
         return EDGEF_ERR_SPACE;
     }
-    loaded.ram = ram;
-    loaded.scores = ram + saved_words(&loaded);
-    *ef = loaded;
+    ef->model = model;
+    ef->weights = weights_of(model);
+    ef->ram = ram;
+    ef->scores = ram + saved_words(model);
+    ef->inputs = (uint16_t)U16(model + AT_INPUTS);
+    ef->terms = (uint16_t)U16(model + AT_TERM_COUNT);
+    ef->corrected = (uint16_t)U16(model + AT_CORRECTED);
+    ef->classes = (uint8_t)U8(model + AT_CLASSES);
+    ef->concepts = (uint8_t)U8(model + AT_CONCEPTS);
+    ef->first = ef->classes == 2;
+    ef->concept_bytes = (uint16_t)((ef->classes + U8(model + AT_GATED) - ef->first) * ef->terms);
     while (ram != ef->scores) {
         *ram++ = 0;
     }
@@ -492,44 +671,38 @@ edgef_status edgef_load(edgef *ef, int16_t *ram, size_t ram_bytes, const uint8_t
 
 edgef_status edgef_predict(edgef_answer *answer, const edgef *ef, const float *row, size_t inputs)
 {
+    unsigned best;
+
     if (inputs != ef->inputs) {
         return EDGEF_ERR_ARGUMENT;
     }
     evaluate_terms(ef, row);
-    score_classes(ef, EDGEF_NO_CONCEPT);
-    adjust_scores(ef, 1);
-    answer->label = (uint8_t)scores_to_losses(ef);
-    answer->confidence = (uint8_t)(probability(ef->scores[answer->label]) * 255 >> 15);
+    score_classes(ef, (unsigned)ef->ram[ACTIVE], REMEMBERED);
+    best = scores_to_losses(ef);
+    answer->label = (uint8_t)best;
+    answer->confidence = (uint8_t)(probability(ef->scores[best]) * 255 >> 15);
     answer->active = (uint8_t)ef->ram[ACTIVE];
     return EDGEF_OK;
 }
 
 edgef_status edgef_observe(edgef *ef, const float *row, size_t inputs)
 {
-    int16_t *tracker = trackers(ef);
-    int32_t cap = (int32_t)SETTING(ef, AT_MEMORY_CAP) * QUARTER_BIT;
-
     if (inputs != ef->inputs) {
         return EDGEF_ERR_ARGUMENT;
     }
     evaluate_terms(ef, row);
-    score_classes(ef, EDGEF_NO_CONCEPT);
-    for (unsigned c = 0; c < ef->classes; c++) {
-        int16_t *level = tracker + TRACKER_WORDS * c + LEVEL;
-        *level = saturate(*level + shrink((int32_t)ef->scores[c] - *level, SETTING(ef, AT_LEVEL_STEP_SHIFT)));
-    }
-    adjust_scores(ef, 1);
+    score_classes(ef, (unsigned)ef->ram[ACTIVE], OBSERVED);
     scores_to_losses(ef);
-    for (unsigned c = 0; c < ef->classes; c++) {
+    for (unsigned c = ef->classes; c--;) {
         int32_t loss = decay(ef->scores[c], SETTING(ef, AT_MEMORY_DECAY_SHIFT));
-        tracker[TRACKER_WORDS * c + MEMORY] = (int16_t)-(loss > cap ? cap : loss);
+        trackers(ef)[TRACKER_WORDS * c + MEMORY] = (int16_t)-capped(ef, loss, AT_MEMORY_CAP);
     }
     if (SETTING(ef, AT_GATED)) {
-        size_t gate = (size_t)(ef->columns - 1) * ef->terms;
-        int32_t own = sum_terms(ef, concept_weights(ef, (unsigned)ef->ram[ACTIVE]) + gate, NULL, 0);
-        for (unsigned k = 0; k < ef->concepts; k++) {
-            int32_t behind = own - sum_terms(ef, concept_weights(ef, k) + gate, NULL, 0);
-            ef->ram[PENALTIES + k] = saturate(ef->ram[PENALTIES + k] + shrink(behind, SETTING(ef, AT_GATE_SHIFT)));
+        int32_t own = evidence(ef, (unsigned)ef->ram[ACTIVE]);
+        for (unsigned k = ef->concepts; k--;) {
+            int32_t behind = own - evidence(ef, k);
+            int16_t *penalty = ef->ram + PENALTIES + k;
+            *penalty = (int16_t)add(*penalty, behind, SETTING(ef, AT_GATE_SHIFT));
         }
         switch_concept(ef);
     }
@@ -538,36 +711,23 @@ edgef_status edgef_observe(edgef *ef, const float *row, size_t inputs)
 
 edgef_status edgef_feedback(edgef *ef, const float *row, size_t inputs, unsigned label, uint16_t age)
 {
-    int32_t live_loss, behind;
+    int live_loss;
 
     if (inputs != ef->inputs || label >= ef->classes) {
         return EDGEF_ERR_ARGUMENT;
     }
     evaluate_terms(ef, row);
-    score_classes(ef, EDGEF_NO_CONCEPT);
-    adjust_scores(ef, 0);
+    if (age <= SETTING(ef, AT_HORIZON)) {
+        remember_label(ef, label);
+    }
+    score_classes(ef, (unsigned)ef->ram[ACTIVE], CORRECTED);
     scores_to_losses(ef);
     live_loss = ef->scores[label];
     if (!ef->ram[FROZEN]) {
         learn_correction(ef, label);
     }
-    for (unsigned k = 0; k < ef->concepts; k++) {
-        score_classes(ef, k);
-        adjust_scores(ef, 0);
-        scores_to_losses(ef);
-        behind = ef->scores[label] - live_loss;
-        ef->ram[PENALTIES + k] = saturate(ef->ram[PENALTIES + k] + behind);
-        if (k == (unsigned)ef->ram[ACTIVE]) {
-            ef->ram[NOVELTY] = saturate(decay(ef->ram[NOVELTY], 8) + shrink(behind, 3));
-        }
-    }
+    rescore_concepts(ef, label, live_loss);
     switch_concept(ef);
-    if (age <= SETTING(ef, AT_HORIZON)) {
-        for (unsigned c = 0; c < ef->classes; c++) {
-            trackers(ef)[TRACKER_WORDS * c + MEMORY] =
-                (int16_t)(c == label ? 0 : -(int)SETTING(ef, AT_MEMORY_BONUS) * QUARTER_BIT);
-        }
-    }
     return EDGEF_OK;
 }
 
@@ -593,7 +753,7 @@ void edgef_correct(edgef *ef, int enabled)
 
 unsigned edgef_novelty(const edgef *ef)
 {
-    return ef->ram[NOVELTY] > 0 ? (unsigned)ef->ram[NOVELTY] / (BIT >> 3) : 0;
+    return ef->ram[NOVELTY] > 0 ? (unsigned)ef->ram[NOVELTY] / (BIT >> NOVELTY_SHIFT) : 0;
 }
 
 /* ---- Saved states: big-endian like a model, but always in RAM ---- */
@@ -633,16 +793,16 @@ edgef_status edgef_save(uint8_t *saved, size_t capacity, const edgef *ef)
 {
     uint8_t *at;
 
-    if (capacity < saved_size(ef)) {
+    if (capacity < saved_size(ef->model)) {
         return EDGEF_ERR_SPACE;
     }
     at = put(saved, STATE_MAGIC, 4);
     *at++ = 'S';
     *at++ = EDGEF_FORMAT_VERSION;
     *at++ = MSGPACK_UINT32;
-    at = put(at, identity(ef), 4);
+    at = put(at, identity(ef->model), 4);
     *at++ = MSGPACK_BIN32;
-    at = put(at, 2 * saved_words(ef), 4);
+    at = put(at, 2 * saved_words(ef->model), 4);
     for (const int16_t *word = ef->ram; word != ef->scores; word++) {
         at = put(at, (uint16_t)*word, 2);
     }
@@ -653,7 +813,7 @@ edgef_status edgef_save(uint8_t *saved, size_t capacity, const edgef *ef)
 
 edgef_status edgef_restore(edgef *ef, const uint8_t *saved, size_t size)
 {
-    size_t words = (size_t)saved_words(ef);
+    size_t words = (size_t)saved_words(ef->model);
     const uint8_t *end;
 
     if (size <= AT_VERSION || get(saved, 4) != STATE_MAGIC || saved[4] != 'S') {
@@ -666,11 +826,14 @@ edgef_status edgef_restore(edgef *ef, const uint8_t *saved, size_t size)
     if (size < AT_WORDS + CHECKSUM_BYTES || *end != MSGPACK_UINT32 || get(end + 1, 4) != state_crc(saved, end)) {
         return EDGEF_ERR_DAMAGED;
     }
-    if (get(saved + AT_IDENTITY, 4) != identity(ef)) {
+    if (get(saved + AT_IDENTITY, 4) != identity(ef->model)) {
         return EDGEF_ERR_FOREIGN;
     }
-    if (size != saved_size(ef) || saved[AT_IDENTITY - 1] != MSGPACK_UINT32 || saved[AT_WORDS_BIN] != MSGPACK_BIN32 ||
-        get(saved + AT_WORDS_BIN + 1, 4) != 2 * saved_words(ef) || (uint32_t)saved_word(saved, ACTIVE) >= ef->concepts ||
+    if (size != saved_size(ef->model) || saved[AT_IDENTITY - 1] != MSGPACK_UINT32 ||
+        saved[AT_WORDS_BIN] != MSGPACK_BIN32 || get(saved + AT_WORDS_BIN + 1, 4) != 2 * words) {
+        return EDGEF_ERR_FORMAT;
+    }
+    if ((uint32_t)saved_word(saved, ACTIVE) >= ef->concepts ||
         (uint32_t)(saved_word(saved, PINNED) | saved_word(saved, FROZEN)) > 1 || saved_word(saved, LABELS) < 0) {
         return EDGEF_ERR_FORMAT;
     }

@@ -69,10 +69,10 @@ typedef struct {
     uint16_t inputs;        /* this and the rest are copied from the model's header */
     uint16_t terms;
     uint16_t corrected;     /* how many of the first terms have a correction */
+    uint16_t concept_bytes; /* of weights for each concept */
     uint8_t classes;
     uint8_t concepts;
     uint8_t first;          /* the first class with weights: 1 if there are two classes, else 0 */
-    uint8_t columns;        /* of weights for each concept */
 } edgef;
 
 /* Validate a whole model, at any alignment, and describe it. `size` is the file's exact length. `*info` means

@@ -79,6 +79,7 @@ def test_each_cut_and_its_neighbours_fall_on_the_same_side_as_text(classify, tmp
     ],
     ids=["order and case", "untidy", "missing"],
 )
+@pytest.mark.filterwarnings("ignore:.*has no category")
 def test_it_reads_a_log_as_python_does(classify, tmp_path, text):
     done = classify(text)
     assert rows(done) == answers(MODEL, concatenate(list(open_log(tmp_path / "log.csv", SCHEMA).blocks())))

@@ -1,0 +1,42 @@
+"""Code size, stack and instruction counts are exact under emulation, so they are held under ceilings."""
+
+import gzip
+
+import pytest
+
+import edgefourier
+from edgefourier.device import verify_on_chip
+from edgefourier.logs import MemoryLog, open_log
+from edgefourier.model import decode
+
+ROWS = 1000
+
+
+@pytest.fixture(scope="module", params=[1, 10, 20], ids="one label in {}".format)
+def electricity(request, shared, tmp_path_factory):
+    """A model of the stream's first half in 1,024 bytes of flash and 256 of RAM, and some of those rows."""
+    lines = gzip.decompress((shared / "streams" / "electricity.csv.gz").read_bytes()).splitlines(keepends=True)
+    path = tmp_path_factory.mktemp("electricity") / "first.csv"
+    path.write_bytes(b"".join(lines[: 1 + len(lines) // 2]))
+    model = decode(bytes(edgefourier.pack(path, max_bytes=1024, max_ram=256, label_every=request.param)))
+    return model, MemoryLog(model.schema, next(open_log(path, model.schema).blocks())[-ROWS:])
+
+
+def test_the_cortex_m0_stays_under_its_ceilings(need, electricity):
+    need("arm-none-eabi-gcc", "qemu-system-arm")
+    report = verify_on_chip(*electricity, "cortex-m0")
+    assert report.difference is None
+    assert report.code_bytes <= 3072
+    assert report.code_bytes + report.model_bytes <= 4096
+    assert report.state_bytes <= 256
+    assert report.stack_bytes <= 192
+    assert report.predict_instructions <= 1500
+    assert report.feedback_instructions <= 8000
+
+
+def test_the_atmega328p_runs_it_with_half_its_ram_free(need, electricity):
+    need("avr-gcc", "simavr")
+    model, log = electricity
+    report = verify_on_chip(model, log, "atmega328p")
+    assert report.difference is None
+    assert report.state_bytes + report.stack_bytes + 4 * len(model.schema.inputs) <= 1024
