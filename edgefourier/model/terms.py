@@ -92,7 +92,8 @@ def positions(column: NDArray[np.float32], knee: int | None = None) -> NDArray[n
 def multiply(left: NDArray[np.int8], right: NDArray[np.int8]) -> NDArray[np.int8]:
     """The values of a product, exactly as the runtime computes them."""
     product = left.astype(np.int16) * right
-    return np.clip((product + (product >> 15 & ONE - 1)) >> 6, -TERM_MAX, TERM_MAX).astype(np.int8)
+    toward_zero: NDArray[np.int16] = (product + (product >> 15 & ONE - 1)) >> 6
+    return toward_zero.clip(-TERM_MAX, TERM_MAX).astype(np.int8)
 
 
 def term_values(terms: tuple[Term, ...], x: NDArray[np.float32]) -> NDArray[np.int8]:

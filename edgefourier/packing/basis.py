@@ -49,6 +49,8 @@ class Values:
     def _of(self, monomial: Monomial) -> NDArray[np.int8]:
         if (values := self._known.get(monomial)) is None:
             single = len(monomial) == 1
-            values = monomial[0].values(self._x) if single else multiply(self._of(monomial[:-1]), self._of(monomial[-1:]))
+            values = (
+                monomial[0].values(self._x) if single else multiply(self._of(monomial[:-1]), self._of(monomial[-1:]))
+            )
             self._known[monomial] = values
         return values

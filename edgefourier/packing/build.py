@@ -6,8 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from edgefourier.learning import Bins, Learner, Pool
 from edgefourier.logs.schema import Schema
-from edgefourier.model import encode
-from edgefourier.packing.budget import Budget, check_budget, name_inputs
+from edgefourier.packing.budget import Budget
 from edgefourier.packing.factors import choose_factors
 from edgefourier.packing.folds import Fold, mix_if_sorted, recurring_folds, unseen_folds
 from edgefourier.packing.forecast import Packed
@@ -19,8 +18,8 @@ from edgefourier.packing.trials import Maker, Trial, forecast
 from edgefourier.packing.tuning import default_recipe, tune
 from edgefourier.progress import Progress, silent
 
-MOST_CONCEPTS = 16
-LOG = []
+_MOST_CONCEPTS = 24
+_LEAST_TERMS = 9  # concepts must leave room for these, or for a term on each input
 
 
 def build_model(
@@ -32,9 +31,11 @@ def build_model(
     options: Options,
     progress: Progress = silent,
 ) -> Packed:
-    check_budget(schema, options)
+    """Tune a recipe on folds of the sample, then follow it on all of it. The budgets must have been checked."""
     budget, classes = Budget(schema, options.max_bytes, options.max_ram), len(schema.classes)
-    recipe = default_recipe(options)
+    if options.refine:
+        sample = mix_if_sorted(sample, options.settings.seed)
+    recipe, expected = default_recipe(options, sample.block.y), None
 
     def maker(pool: Pool, sample: Sample) -> Maker:
         if not options.refine:
@@ -49,16 +50,11 @@ def build_model(
         return Trial(fold, maker(learner.snapshot(), fold.rest), classes, options)
 
     with threadpool_limits(1):  # so that sums are taken in one order
-        if options.refine:
-            sample = mix_if_sorted(sample, options.settings.seed)
-        expected = None
+        progress("Tuning", 0, 0)
         if trials := list(map(trial, unseen_folds(sample))):
-            most = min(MOST_CONCEPTS, budget.concepts(1 + min(len(schema.inputs), 8)) - 1)
-            recipe = tune(trials, lambda: list(map(trial, recurring_folds(sample))), options, most, progress)
+            most = min(_MOST_CONCEPTS, budget.concepts(min(1 + len(schema.inputs), _LEAST_TERMS)) - 1)
+            recipe = tune(recipe, trials, lambda: list(map(trial, recurring_folds(sample))), most, options, progress)
             expected = forecast(trials, recipe)
-            LOG.append((recipe, len(trials[0]._qualities)))
             trials.clear()
         model = maker(pool, sample).model(recipe)
-    lean = replace(model, fingerprint=fingerprint, schema=name_inputs(schema, model.used_inputs, 0))
-    spare = options.max_bytes - len(encode(lean))
-    return Packed(replace(lean, schema=name_inputs(schema, model.used_inputs, spare)), expected)
+    return Packed(budget.named(replace(model, fingerprint=fingerprint)), expected)

@@ -3,95 +3,117 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from edgefourier.packing.basis import Monomial, Values
 from edgefourier.packing.regression import Matrix, Targets, fit_softmax
 
-MAX_FEATURES = 128
+_MAX_FEATURES = 128
 _WINDOWS = 256
-_LEAST_WINDOW = 40
-_CHUNKS_A_WINDOW = 8
-SWITCH = 8.0
-"""What a change of concept costs, in nats."""
+_LEAST_WINDOW = 40  # rows
+_CHUNKS_IN_WINDOW = 8
+_SWITCH = 8.0  # what a change of concept costs, in nats
+_DEPARTURE = 4.0
+_TWIN = 5.0  # concepts that differ by fewer standard deviations of noise are one
 _ROUNDS = 2
-DEPARTURE = 4.0
-TWIN = 5.0
-QUANT = 0.4
 
 
-class Finder:
-    """Clusters stretches of rows by how their spectra depart from the whole log's."""
+def find_concepts(
+    x: NDArray[np.float32], targets: Targets, starts: NDArray[np.intp], features: list[Monomial], most: int
+) -> NDArray[np.intp]:
+    """Each row's concept, of at most `most`, numbered by first appearance. A new stretch begins at each of `starts`.
 
-    def __init__(self, values: Matrix, targets: Targets, starts: NDArray[np.intp]) -> None:
-        """`values` are of candidate terms, the constant first. A new stretch begins at each row in `starts`."""
-        self._targets, self._noise = targets, None
-        window = max(_LEAST_WINDOW, len(targets) // _WINDOWS)
-        self._chunks = np.union1d(np.arange(0, len(targets), window // _CHUNKS_A_WINDOW), starts)
-        self._starts = np.isin(self._chunks, starts)
-        self._lengths = np.diff(self._chunks, append=len(targets))
-        self._windows = np.union1d(np.arange(0, len(targets), window), starts)
-        self._values = values if len(values) <= MAX_FEATURES else values[self._most_changeable(values)]
-        self._whole = fit_softmax(self._values, targets, len(targets) / 256)
-        self._residuals = targets.judge(self._whole @ self._values)[1]
-        gram = self._values @ self._values.T / len(targets)
-        gram[np.diag_indices_from(gram)] += 0.2 * gram.diagonal().mean()
-        self._white = np.linalg.inv(np.linalg.cholesky(gram.astype(np.float64))).astype(np.float32) @ self._values
-
-    def find(self, most: int) -> NDArray[np.intp]:
-        """Each row's concept, of at most `most`, numbered by first appearance."""
-        concepts = np.searchsorted(self._windows, np.arange(len(self._targets)), "right") - 1
-        concepts = self._merge(concepts, most + most // 2)
-        for _ in range(_ROUNDS):
-            concepts = self._merge(self._reassign(concepts), most)
-        concepts = self._reassign(concepts)
-        _, first, numbers = np.unique(concepts, return_index=True, return_inverse=True)
-        ranks: NDArray[np.intp] = np.argsort(np.argsort(first))[numbers]
-        return ranks
-
-    def _most_changeable(self, values: Matrix) -> NDArray[np.intp]:
-        """The terms that have most to do with the labels, window by window."""
-        residuals = self._targets.judge(fit_softmax(values[:1], self._targets, 1) @ values[:1])[1]
-        parts = zip(np.split(values, self._windows[1:], axis=1), np.split(residuals, self._windows[1:], axis=1), strict=True)
-        energy = sum((((terms - terms.mean(axis=1, keepdims=True)) @ part.T) ** 2).sum(axis=1) for terms, part in parts)
-        return np.union1d([0], np.argsort(-energy / (values.var(axis=1) + 0.05), kind="stable")[: MAX_FEATURES - 1])
-
-    def _merge(self, concepts: NDArray[np.intp], most: int) -> NDArray[np.intp]:
-        """Ward's clustering: join the nearest two until there are at most `most` and no twins."""
-        _, concepts, sizes = np.unique(concepts, return_inverse=True, return_counts=True)
-        members = np.split(np.argsort(concepts, kind="stable"), np.cumsum(sizes)[:-1])
-        means = np.array([(self._residuals[:, rows] @ self._white[:, rows].T).ravel() / len(rows) for rows in members])
-        means = means.astype(np.float64)
-        noise = float((self._residuals**2).sum(axis=0) @ (self._white**2).sum(axis=0)) / len(concepts)
-        products = means @ means.T
-        costs = (products.diagonal()[:, None] + products.diagonal() - 2 * products) / (1 / sizes[:, None] + 1 / sizes)
-        np.fill_diagonal(costs, np.inf)
-        if self._noise is None:
-            self._noise = max(noise, float(np.quantile(costs.diagonal(1), QUANT))) if len(sizes) > 1 else noise
-        twin = self._noise * (1 + TWIN * np.sqrt(2 / means.shape[1]))
-        owners = np.arange(len(sizes))
-        for left in range(len(sizes), 1, -1):
-            a, b = divmod(int(costs.argmin()), len(sizes))
-            if left <= most and costs[a, b] > twin:
-                break
-            total = sizes + sizes[a] + sizes[b]
-            joined = ((sizes + sizes[a]) * costs[a] + (sizes + sizes[b]) * costs[b] - sizes * costs[a, b]) / total
-            costs[a], costs[:, a], costs[b], costs[:, b] = joined, joined, np.inf, np.inf
-            sizes[a] += sizes[b]
-            owners[owners == b] = a
-        return owners[concepts]
-
-    def _reassign(self, concepts: NDArray[np.intp]) -> NDArray[np.intp]:
-        """Fit each concept, then give the rows to the concepts along the likeliest path (Viterbi)."""
+    Windows are clustered by how their spectra over `features` depart from the whole log's. Then, in turn, rows go to
+    the concepts that fit them best, and twins are merged.
+    """
+    width = max(_LEAST_WINDOW, len(targets) // _WINDOWS)
+    windows = np.union1d(np.arange(0, len(targets), width), starts)
+    chunks = np.union1d(np.arange(0, len(targets), width // _CHUNKS_IN_WINDOW), starts)
+    if len(features) > _MAX_FEATURES:
+        features = _most_telling(x, targets, windows, features)
+    values = Values(x)([(), *features])
+    whole = fit_softmax(values, targets, len(targets) / 256)
+    concepts = np.searchsorted(windows, np.arange(len(targets)), "right") - 1
+    ward = _Ward(values, targets.judge(whole @ values)[1], concepts)
+    concepts = ward.merge(concepts, most + most // 2)
+    switches = np.where(np.isin(chunks, starts), 0, _SWITCH)
+    for round_ in range(_ROUNDS + 1):
         losses = []
         for concept in np.unique(concepts):
-            rows = concepts == concept
-            weights = fit_softmax(self._values[:, rows], self._targets[rows], DEPARTURE, self._whole)
-            losses.append(np.add.reduceat(self._targets.judge(weights @ self._values)[0], self._chunks))
-        totals = np.array(losses).T.copy()
-        switch = np.where(self._starts, 0, SWITCH)
-        for chunk in range(1, len(totals)):
-            behind = totals[chunk - 1] - totals[chunk - 1].min()
-            totals[chunk] += np.minimum(behind, switch[chunk])
-        path, behind = totals.argmin(axis=1), totals - totals.min(axis=1, keepdims=True)
-        for chunk in range(len(totals) - 1, 0, -1):
-            if behind[chunk - 1, path[chunk]] < switch[chunk]:
-                path[chunk - 1] = path[chunk]
-        return np.repeat(path, self._lengths)
+            rows = np.flatnonzero(concepts == concept)
+            weights = fit_softmax(values[:, rows], targets[rows], _DEPARTURE, whole)
+            losses.append(np.add.reduceat(targets.judge(weights @ values)[0], chunks))
+        concepts = _likeliest_path(np.column_stack(losses), switches).repeat(np.diff(chunks, append=len(targets)))
+        if round_ < _ROUNDS:
+            concepts = ward.merge(concepts, most)
+    _, first, numbers = np.unique(concepts, return_index=True, return_inverse=True)
+    ranks: NDArray[np.intp] = np.argsort(np.argsort(first))[numbers]
+    return ranks
+
+
+def _most_telling(
+    x: NDArray[np.float32], targets: Targets, windows: NDArray[np.intp], features: list[Monomial]
+) -> list[Monomial]:
+    """The features that have most to do with the labels, window by window."""
+    indicators = (targets.y == np.arange(targets.classes)[:, None]).astype(np.float32)
+    parts = [part - part.mean(axis=1, keepdims=True) for part in np.split(indicators, windows[1:], axis=1)]
+    energies = []
+    for start in range(0, len(features), _MAX_FEATURES):
+        values = Values(x)(features[start : start + _MAX_FEATURES])
+        pairs = zip(np.split(values, windows[1:], axis=1), parts, strict=True)
+        energies.append(sum(((own @ part.T) ** 2).sum(axis=1) for own, part in pairs) / (values.var(axis=1) + 0.05))
+    return [features[at] for at in np.argsort(-np.concatenate(energies), kind="stable")[:_MAX_FEATURES]]
+
+
+def _likeliest_path(losses: Matrix, switches: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Viterbi's path through losses of chunks by concepts, where a switch on entering each chunk has its cost."""
+    behind = losses.astype(np.float64)
+    for chunk in range(len(behind)):
+        if chunk:
+            behind[chunk] += np.minimum(behind[chunk - 1], switches[chunk])
+        behind[chunk] -= behind[chunk].min()
+    path: NDArray[np.intp] = behind.argmin(axis=1)
+    for chunk in range(len(behind) - 1, 0, -1):
+        if behind[chunk - 1, path[chunk]] < switches[chunk]:
+            path[chunk - 1] = path[chunk]
+    return path
+
+
+class _Ward:
+    """Ward's clustering of groups of rows, by the mean of their residuals times their whitened terms."""
+
+    def __init__(self, values: Matrix, residuals: Matrix, windows: NDArray[np.intp]) -> None:
+        gram = (values @ values.T).astype(np.float64) / len(windows)
+        gram[np.diag_indices_from(gram)] += 0.2 * gram.diagonal().mean()
+        self._white = np.linalg.inv(np.linalg.cholesky(gram)).astype(np.float32) @ values
+        self._residuals = residuals
+        # Joining two groups of one concept costs the same whatever their sizes: this much if rows are independent.
+        # Real rows are not, so also see what it costs to join neighbouring windows.
+        independent = float((residuals**2).sum(axis=0) @ (self._white**2).sum(axis=0)) / len(windows)
+        neighbours = self._costs(windows).diagonal(1)
+        noise = max(independent, float(np.quantile(neighbours, 0.4)) if len(neighbours) else 0)
+        self._twin = noise * (1 + _TWIN * np.sqrt(2 / len(values) / len(residuals)))
+
+    def merge(self, groups: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+        """Join the nearest two groups until there are at most `most`, and no twins."""
+        _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        costs, owners = self._costs(groups), np.arange(len(sizes))
+        for left in range(len(sizes), 1, -1):
+            a, b = divmod(int(costs.argmin()), len(sizes))
+            if left <= most and costs[a, b] > self._twin:
+                break
+            joined = (sizes + sizes[a]) * costs[a] + (sizes + sizes[b]) * costs[b] - sizes * costs[a, b]
+            costs[a] = costs[:, a] = joined / (sizes + sizes[a] + sizes[b])
+            costs[b] = costs[:, b] = np.inf
+            sizes[a] += sizes[b]
+            owners[owners == b] = a
+        return owners[groups]
+
+    def _costs(self, groups: NDArray[np.intp]) -> NDArray[np.float64]:
+        """What it costs to join each two groups, which are numbered from 0."""
+        sizes = np.bincount(groups)
+        members = np.split(np.argsort(groups, kind="stable"), np.cumsum(sizes)[:-1])
+        sums = np.array([(self._residuals[:, rows] @ self._white[:, rows].T).ravel() for rows in members], np.float64)
+        products = sums @ sums.T / np.outer(sizes, sizes)
+        squares = products.diagonal()
+        costs: NDArray[np.float64] = (squares[:, None] + squares - 2 * products) / (1 / sizes[:, None] + 1 / sizes)
+        np.fill_diagonal(costs, np.inf)
+        return costs

@@ -14,13 +14,13 @@ from edgefourier.model.terms import ONE, TERM_MAX, positions
 from edgefourier.packing.basis import Monomial
 from edgefourier.packing.spectra import sign, strongest_terms
 
+MAX_ORDER = 3
 _SPREAD = 56  # the most that a ramp's standard deviation may be; its slope is a power of two, so the least is half
 _WHOLE = 0.02, 0.98  # the quantiles at which an input's main ramp ends
 _PIECES = (0.1, 0.9), (0.02, 0.5), (0.5, 0.98), (0.25, 0.75), (0.02, 0.25), (0.75, 0.98)
 _BEND = 0.06  # by how much each halving of the knee must cut the log kurtosis
 _LEAST_KNEE = 24  # below it, 0.0 and -0.0 would have different positions
-_POOL_TERMS = 32
-_POOL_ORDER = 3
+_POOL_TERMS = 24
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def choose_factors(bins: Bins, pool: Pool, x: NDArray[np.float32], ramps: bool =
         for predicate in predicates:
             steps[predicate] = _centred_step(predicate, column)
             (detailed if slopes and predicate.kind == "above" else plain).append(steps[predicate])
-    terms = [term for term in strongest_terms(pool, bins) if len(term) <= _POOL_ORDER][:_POOL_TERMS]
+    terms = [term for term in strongest_terms(pool, bins) if len(term) <= MAX_ORDER][:_POOL_TERMS]
     return Factors(plain, detailed, [tuple(steps[predicate] for predicate in term) for term in terms])
 
 

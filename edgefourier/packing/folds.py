@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from edgefourier.logs.schema import Block
 from edgefourier.packing.sample import Sample
 
-FOLDS = 3
-FOLD_ROWS = 6000
+_FOLD_ROWS = 6000
+_SHORT_ROWS = 1500
 _CHUNKS = 96
 _LEAST_LABELS = 10  # to score, and to fit
 
@@ -25,11 +25,12 @@ class Fold:
 
 
 def unseen_folds(sample: Sample) -> Iterator[Fold]:
-    """Hold out the end of each third of the sample in turn, the last being the log's tail."""
+    """Hold out the end of each third of the sample in turn, or each sixth of a short one. The last is its tail."""
     rows = len(sample.block)
-    for fold in range(FOLDS):
-        stop = rows * (fold + 1) // FOLDS
-        start = max(rows * fold // FOLDS, stop - FOLD_ROWS)
+    folds = 6 if 12 * _LEAST_LABELS <= np.count_nonzero(sample.block.y >= 0) < _SHORT_ROWS else 3
+    for fold in range(folds):
+        stop = rows * (fold + 1) // folds
+        start = max(rows * fold // folds, stop - _FOLD_ROWS)
         yield from _fold(sample, np.arange(start, stop), start, stop)
 
 
@@ -40,7 +41,7 @@ def recurring_folds(sample: Sample) -> Iterator[Fold]:
     """
     rows = len(sample.block)
     chunks = np.arange(rows) * _CHUNKS // rows
-    yield from _fold(sample, np.flatnonzero(chunks % 3 == 1), max(0, rows - 3 * FOLD_ROWS), rows)
+    yield from _fold(sample, np.flatnonzero(chunks % 3 == 1), max(0, rows - 3 * _FOLD_ROWS), rows)
 
 
 def mix_if_sorted(sample: Sample, seed: int) -> Sample:
@@ -64,6 +65,6 @@ def _fold(sample: Sample, held_out: NDArray[np.intp], start: int, stop: int) -> 
     kept = np.setdiff1d(np.arange(len(sample.block)), held_out)
     rest = sample.block[kept]
     scored = held_out[(held_out >= start) & (sample.block.y[held_out] >= 0)] - start
-    if min(len(scored), np.count_nonzero(rest.y >= 0)) >= _LEAST_LABELS:
+    if min(len(scored), int(np.count_nonzero(rest.y >= 0))) >= _LEAST_LABELS:
         starts = np.unique(np.searchsorted(kept, [*sample.starts, stop]))
         yield Fold(Sample(rest, starts[starts < len(rest)]), sample.block[start:stop], scored)

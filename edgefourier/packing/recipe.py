@@ -32,7 +32,7 @@ class Recipe:
     """Whether to start in the concept that ends the log."""
     gate_rate: int = OFF
     """How much of a row's evidence for a concept to believe."""
-    rate: int = 4
+    rate: int = 3
     """The correction's step, in bits."""
     decay: int = 6
     penalty_cap: int = 32

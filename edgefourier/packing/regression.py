@@ -69,7 +69,14 @@ class Targets:
         return np.log(totals) - scores[own], residuals
 
 
-def fit_softmax(values: Matrix, targets: Targets, ridge: float, prior: Matrix | None = None, start: Matrix | None = None, noise: float = 0) -> Matrix:
+def fit_softmax(
+    values: Matrix,
+    targets: Targets,
+    ridge: float,
+    prior: Matrix | None = None,
+    start: Matrix | None = None,
+    noise: float = 0,
+) -> Matrix:
     """Columns by terms: the weights with the least log loss plus ridge / 2 x their squared distance from `prior`.
 
     With no prior, the constant (term 0) is all but free. L-BFGS, preconditioned by the terms' Gram matrix, from the
@@ -106,7 +113,7 @@ def fit_softmax(values: Matrix, targets: Targets, ridge: float, prior: Matrix | 
             new_loss, new_gradient = evaluate(weights + step)
             if new_loss <= loss + 1e-4 * slope:
                 break
-            step, slope = step / 2, slope / 2
+            step, slope = step * np.float32(0.5), slope / 2
         else:
             break
         change = new_gradient - gradient

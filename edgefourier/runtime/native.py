@@ -38,7 +38,8 @@ class Answers:
     @property
     def probabilities(self) -> NDArray[np.float64]:
         odds: NDArray[np.float64] = np.exp2(self.losses / -BIT)
-        return odds / odds.sum(axis=1, keepdims=True)
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
 
 
 def check(model: bytes) -> Any:
