@@ -214,6 +214,7 @@ static int find_column(const csv_reader *header, const char *name)
 static int match_columns(int *positions, int inputs, const edgef *ef, const csv_reader *header)
 {
     int named = 0;
+    double number;
 
     for (int i = 0; i < inputs; i++) {
         const char *name = edgef_name(ef, (unsigned)i, 0);
@@ -232,6 +233,9 @@ static int match_columns(int *positions, int inputs, const edgef *ef, const csv_
              header->name, header->count, inputs);
     }
     for (int i = 0; i < inputs; i++) {
+        if (parse_number(&number, header->cells[i])) {
+            fail("%s starts with data; add a header line", header->name);
+        }
         positions[i] = i;
     }
     return header->count > inputs ? inputs : ABSENT;
@@ -305,8 +309,8 @@ int main(int argc, char **argv)
             if (label != ABSENT) {
                 edgef_feedback(&ef, row, info.inputs, (unsigned)label, 0);
             } else if (!warned) {
-                fprintf(stderr, "classify: %s, line %lu: '%s' is not a class; such rows are not learnt from\n", csv.name,
-                        csv.line, csv.cells[label_position]);
+                fprintf(stderr, "classify: %s, line %lu: '%s' is not a class; such rows are not learnt from\n",
+                        csv.name, csv.line, csv.cells[label_position]);
                 warned = 1;
             }
         }

@@ -5,13 +5,15 @@ import shutil
 import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
 from edgefourier.errors import EdgefourierError
 
-RUNTIME = Path(__file__).parent.parent / "runtime" / "src"
+RUNTIME = Path(str(files("edgefourier") / "runtime" / "src"))
+"""Installed by the build, so in an editable install it is not beside this file."""
 FIRMWARE = Path(__file__).parent / "firmware"
-TIMEOUT_SECONDS = 600
+_TIMEOUT_SECONDS = 600
 
 _FLAGS = ("-std=c99", "-Os", "-ffreestanding", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
 _QEMU = "-display none -monitor none -serial none -nic none -chardev stdio,id=out"
@@ -90,10 +92,10 @@ def _call(folder: Path, *command: str | Path) -> str:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",
-            timeout=TIMEOUT_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise EdgefourierError(f"{command[0]} did not finish in {TIMEOUT_SECONDS} seconds") from None
+        raise EdgefourierError(f"{command[0]} did not finish in {_TIMEOUT_SECONDS} seconds") from None
     if done.returncode:
         raise EdgefourierError(f"{command[0]} failed with status {done.returncode}\n{done.stderr[-2000:]}".rstrip())
     return done.stdout + done.stderr

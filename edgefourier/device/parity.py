@@ -18,6 +18,7 @@ from edgefourier.runtime import Answers, Runtime, check
 
 _MEASURED = ["edgef_load", "edgef_predict", "edgef_observe", "edgef_feedback"]
 _NO_LABEL = 255
+_MAX_PIECE_ROWS = 4096
 _OTHER_RAM = 400
 """The watched stack, the program's own frames, the handle and the print buffer."""
 _SIZES = struct.Struct(">HH")
@@ -153,7 +154,7 @@ class _Device:
         padding = 16
         flash = chip.flash_used(self._link(b"")) + len(model) + info.saved_bytes + padding
         self._require("flash", flash + self._row.itemsize, chip.flash_bytes, "a smaller --max-bytes")
-        self.capacity: int = (chip.flash_bytes - flash) // self._row.itemsize
+        self.capacity: int = min((chip.flash_bytes - flash) // self._row.itemsize, _MAX_PIECE_ROWS)
 
     def replay(self, saved: bytes, block: Block) -> _Result:
         rows = np.empty(len(block), self._row)

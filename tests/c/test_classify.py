@@ -89,6 +89,7 @@ def test_a_stripped_model_takes_columns_in_order(classify, tmp_path):
     block = Block(random_rows(1, 50, 3), np.arange(50, dtype=np.int32) % 4)
     assert rows(classify(as_text(BASE.schema, block, tmp_path), BASE.stripped())) == answers(BASE, block)
     assert "names no inputs" in classify("a,b\n1,2\n", BASE.stripped(), status=2).stderr
+    assert "add a header" in classify("1,2,3\n4,5,6\n", BASE.stripped(), status=2).stderr
 
 
 def test_an_unknown_label_warns_once_and_teaches_nothing(classify):

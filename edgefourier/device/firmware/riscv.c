@@ -12,7 +12,8 @@ static void semihost(uint32_t operation, const void *argument)
     register uint32_t a0 __asm__("a0") = operation;
     register const void *a1 __asm__("a1") = argument;
     /* The three instructions must be uncompressed and on one page. */
-    __asm__ volatile(".balign 16\n .option push\n .option norvc\n slli x0, x0, 31\n ebreak\n srai x0, x0, 7\n .option pop"
+    __asm__ volatile(".balign 16\n .option push\n .option norvc\n"
+                     "slli x0, x0, 31\n ebreak\n srai x0, x0, 7\n .option pop"
                      : "+r"(a0)
                      : "r"(a1)
                      : "memory");
