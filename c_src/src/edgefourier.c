@@ -138,7 +138,7 @@ static int add(int32_t base, int32_t x, unsigned shift)
     if (sum < 0) {
         return sum < -WORD_MAX ? -WORD_MAX : (int)sum;
     }
-    return sum >> 15 ? WORD_MAX : (int)sum;
+    return sum > WORD_MAX ? WORD_MAX : (int)sum;
 }
 
 /* x less x / 2^shift rounded away from zero, so that it reaches zero. */
@@ -151,24 +151,27 @@ static int32_t decay(int32_t x, unsigned shift)
 }
 
 /* Within one doubling, a parabola stands in for both 2^x and log2(x). */
-#define BEND(part) ((part) * (1000 - (part)) * 11)
+#define BEND(part) ((int32_t)(part) * ((1000 - (part)) * 11))
 
 /* CERTAIN / 2^(loss / BIT). */
-static int32_t probability(int32_t loss)
+static int32_t probability(int loss)
 {
-    int32_t part = loss & (BIT - 1), halvings = loss >> 8;
-    return halvings >= 16 ? 0 : (CERTAIN - (BEND(part) >> 7)) >> halvings;
+    int part = loss & (BIT - 1), halvings = loss >> 8;
+    unsigned undivided = (unsigned)(CERTAIN - (BEND(part) >> 7));
+
+    return halvings >= 16 ? 0 : (int32_t)(undivided >> halvings);
 }
 
 /* BIT * log2(total / CERTAIN), for a total of at least CERTAIN. */
 static int logarithm(int32_t total)
 {
-    int whole = 0;
+    int whole = 0, part;
 
     for (; total >> 16; total >>= 1) {
         whole += BIT;
     }
-    return whole + (int)(BEND(total >> 7 & (BIT - 1)) >> 13);
+    part = (int)((unsigned)total >> 7) & (BIT - 1);
+    return whole + (int)(BEND(part) >> 13);
 }
 
 /* ---- Terms ---- */
