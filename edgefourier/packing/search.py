@@ -46,12 +46,12 @@ class Search:
             gain = self.worth(fewer) - self.worth(best)
             if gain < -FAR:
                 break
-            if gain > self._clear - _CLEAR:
+            if gain > self.clear - _CLEAR:
                 best = fewer
         return max(recipe, best, key=self.worth)
 
     @property
-    def _clear(self) -> float:
+    def clear(self) -> float:
         return max(_CLEAR, _CLEAR_ROWS / sum(map(len, self.groups[0])))
 
     def _walk(self, recipe: Recipe, name: str, values: tuple[Any, ...]) -> Recipe:
@@ -60,7 +60,7 @@ class Search:
         for value in values:
             changed = replace(recipe, **{name: value})
             gain = self.worth(changed) - self.worth(recipe)
-            recipe, level = (changed, 0) if gain > self._clear else (recipe, level + 1)
-            if gain < -self._clear or level == 2:
+            recipe, level = (changed, 0) if gain > self.clear else (recipe, level + 1)
+            if gain < -self.clear or level == 2:
                 break
         return recipe

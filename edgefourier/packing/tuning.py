@@ -33,6 +33,7 @@ _LEVEL: Ladders = {"level_rate": (OFF, 8, 6, 4, 2), "level_shift": (0, 1)}
 _SWITCHING: Ladders = {"penalty_cap": (8, 16, 24, 32, 48, 64, 128), "latest": (False, True)}
 _CONCEPTS: Ladders = {"departure": (-7, -5, -3, -1, 1, 3), "gate_rate": (OFF, 4, 2, 0)}
 _USUAL_GATE_RATE = 2
+_HOPELESS = 15
 _MAX_HORIZON = 255
 
 
@@ -69,16 +70,34 @@ def tune(
     progress("Tuning", 2, 4)
     if most_concepts > 1 and "concepts" not in options.held:
         rivals = _rivals([recipe, default], most_concepts, options)
-        wider, again = search, Search([recurring()], options.held)
-        if again.groups[0] and max(map(again.worth, rivals)) > again.worth(recipe) + FAR:
-            wider = Search([unseen, *again.groups], options.held)
-        rival = wider.trim(max(rivals, key=wider.worth))
-        if wider.worth(rival) > wider.worth(recipe) - 3 * FAR:
-            rival = wider.climb(rival, _CONCEPTS | _NOISE | adaptation)
-        if wider.worth(rival) > wider.worth(recipe):
-            search, recipe, adaptation = wider, rival, _CONCEPTS | adaptation
+        if won := _challenge(recipe, rivals, search, recurring(), _CONCEPTS | _NOISE | adaptation):
+            (recipe, search), adaptation = won, _CONCEPTS | adaptation
     progress("Tuning", 3, 4)
     return search.climb(search.trim(recipe), _WEIGHTS | adaptation)
+
+
+def _challenge(
+    single: Recipe, rivals: list[Recipe], search: Search, recurring: list[Trial], ladders: Ladders
+) -> tuple[Recipe, Search] | None:
+    """The best rival and the trials that it won on, if it beats the single concept.
+
+    Concepts are at their best where they recur. If they lose there, they are tried no further; if they win beyond
+    doubt, that counts as much as the unseen rows.
+    """
+    if recurring:
+        again = Search([recurring], search.held)
+        lead = max(map(again.worth, rivals)) - again.worth(single)
+        if lead < -_HOPELESS * again.clear:
+            return None
+        if lead > FAR:
+            search = Search([*search.groups, recurring], search.held)
+    rival = search.trim(max(rivals, key=search.worth))
+    several = [trial.maker.model(rival).concepts > 1 for group in search.groups for trial in group]
+    if 2 * sum(several) < len(several):  # then a win would only be the single concept's, tuned for longer
+        return None
+    if search.worth(rival) > search.worth(single) - 3 * FAR:
+        rival = search.climb(rival, ladders)
+    return (rival, search) if search.worth(rival) > search.worth(single) else None
 
 
 def _rivals(starts: list[Recipe], concepts: int, options: Options) -> list[Recipe]:
