@@ -51,7 +51,7 @@ def build_model(
 
     with threadpool_limits(1):  # so that sums are taken in one order
         progress("Tuning", 0, 0)
-        if trials := list(map(trial, unseen_folds(sample))):
+        if recipe.tuned and (trials := list(map(trial, unseen_folds(sample)))):
             most = min(_MOST_CONCEPTS, budget.concepts(min(1 + len(schema.inputs), _LEAST_TERMS)) - 1)
             recipe = tune(recipe, trials, lambda: list(map(trial, recurring_folds(sample))), most, options, progress)
             expected = forecast(trials, recipe)

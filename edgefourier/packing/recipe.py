@@ -10,8 +10,10 @@ from edgefourier.model.terms import MAX_TERMS
 class Recipe:
     """How to make a model from rows. A rate or a ridge of n stands for 2**-n. The last fields are `Adaptation`'s."""
 
+    tuned: bool = True
+    """Whether other recipes are tried at all. Only the ablation changes this and the next two."""
     ramps: bool = True
-    """Whether a term may be a ramp. Tuning leaves this and the next alone; the ablation does not."""
+    """Whether a term may be a ramp."""
     pooled: bool = True
     """Whether the pool's terms are candidates."""
     concepts: int = 1
