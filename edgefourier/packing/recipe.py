@@ -30,6 +30,9 @@ class Recipe:
     """Of the discriminant's covariance."""
     sharpness: float = 1.0
     """Scales all weights: a fit is surer of itself than later rows justify."""
+    fallback: float = 1.0
+    """Scales the whole log's weights among several concepts. If they are modest, they win where every concept is
+    wrong, and the correction has time to learn before the next switch drops it."""
     latest: bool = False
     """Whether to start in the concept that ends the log."""
     gate_rate: int = OFF

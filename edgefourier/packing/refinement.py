@@ -82,7 +82,10 @@ class _Fits:
         if gated and count not in self._gates:
             self._gates[count] = self._evidence(count)
         gates = self._gates[count] if gated else None
-        return assemble(self._budget, recipe, self._terms[: count - 1], self._tables[key], self._latest, gates)
+        weights = self._tables[key].copy()
+        if self._members:
+            weights[0] *= recipe.fallback
+        return assemble(self._budget, recipe, self._terms[: count - 1], weights, self._latest, gates)
 
     def _table(self, count: int, recipe: Recipe) -> Matrix:
         """The whole log's weights, then each concept's as a departure from them, so a rare one borrows strength."""

@@ -1,5 +1,6 @@
 """What a recipe is worth: fit it without some rows, and replay those through the C runtime."""
 
+import math
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Protocol
@@ -22,9 +23,14 @@ from edgefourier.runtime import Answers, Runtime
 # What a recipe is charged, where a quality of 1 is perfect.
 _SWITCHING_COST = 0.002  # for having several concepts at all
 _CONCEPT_COST = 0.0005
+_GATE_COST = 0.001
 _TERM_COST = 0.0004  # with a budget of 1 KB. A term costs time too, and a small budget speaks of a slow chip.
-_SLOWNESS_COST = 0.0007  # for each halving of the correction's step: the field holds surprises that no log does
-_FAST_RATE, _SLOW_RATE = 2, 9
+
+# The field holds concepts that no log does, so a recipe is also charged for whatever would hinder learning one.
+_SLOWNESS_COST, _FAST_RATE, _SLOW_RATE = 0.0007, 2, 9  # for each halving of the correction's step
+_FORGETTING_COST, _SLOW_DECAY = 0.0005, 6  # for each doubling of its decay
+_HASTE_COST, _PATIENT_CAP = 0.003, 32  # for each halving of the evidence on which a switch drops it
+_BOLDNESS_COST = 0.003  # for fallback weights at their full size
 
 _PHASE_ROWS = 3000
 _MAX_PHASES = 6
@@ -61,7 +67,8 @@ class Trial:
                 self._qualities[data]
                 - self._term_cost * len(model.terms)
                 - (model.concepts > 1) * (_SWITCHING_COST + _CONCEPT_COST * model.concepts)
-                - _SLOWNESS_COST * min(max(recipe.rate, _FAST_RATE), _SLOW_RATE)
+                - (model.gates is not None) * _GATE_COST
+                - bool(self._schedule.label_every) * _hindrance(recipe, model)
             )
         return self._worths[recipe]
 
@@ -92,6 +99,14 @@ class Trial:
 def forecast(trials: Sequence[Trial], recipe: Recipe) -> Forecast:
     rows = list(map(len, trials))
     return Forecast(sum(rows), *np.average([trial.accuracies(recipe) for trial in trials], 0, rows).tolist())
+
+
+def _hindrance(recipe: Recipe, model: Model) -> float:
+    cost = _SLOWNESS_COST * min(max(recipe.rate, _FAST_RATE), _SLOW_RATE)
+    cost += _FORGETTING_COST * max(_SLOW_DECAY - recipe.decay, 0)
+    if model.concepts > 1:
+        cost += _HASTE_COST * max(math.log2(_PATIENT_CAP / recipe.penalty_cap), 0) + _BOLDNESS_COST * recipe.fallback
+    return cost
 
 
 def _phases(y: NDArray[np.int32], schedule: Schedule) -> list[NDArray[np.int32]]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,7 @@ _FEEDBACK: Ladders = {
 _MEMORY: Ladders = {"memory_cap": (0, 4, 8, 16, 32, 64), "memory_decay": (OFF, 3, 2, 1)}
 _LEVEL: Ladders = {"level_rate": (OFF, 8, 6, 4, 2), "level_shift": (0, 1)}
 _SWITCHING: Ladders = {"penalty_cap": (8, 16, 24, 32, 48, 64, 128), "latest": (False, True)}
-_CONCEPTS: Ladders = {"departure": (-7, -5, -3, -1, 1, 3), "gate_rate": (OFF, 4, 2, 0)}
+_CONCEPTS: Ladders = {"departure": (-7, -5, -3, -1, 1, 3), "gate_rate": (OFF, 4, 2, 0), "fallback": (0.25, 0.5, 1.0)}
 _USUAL_GATE_RATE = 2
 _HOPELESS = 15
 _MAX_HORIZON = 255
@@ -101,13 +102,12 @@ def _challenge(
 
 
 def _rivals(starts: list[Recipe], concepts: int, options: Options) -> list[Recipe]:
-    """With no labels, only a gate can switch."""
-    gate_rates = [OFF, _USUAL_GATE_RATE] if options.schedule.label_every else [_USUAL_GATE_RATE]
-    return [
-        replace(start, concepts=concepts, terms=MAX_TERMS, gate_rate=options.held.get("gate_rate", gate_rate))
-        for start in starts
-        for gate_rate in gate_rates
-    ]
+    """With no labels, only a gate can switch, and nothing new can be learnt."""
+    gate_rates, fallback = ([OFF, _USUAL_GATE_RATE], 0.25) if options.schedule.label_every else ([_USUAL_GATE_RATE], 1)
+    changes = (
+        {"concepts": concepts, "terms": MAX_TERMS, "gate_rate": rate, "fallback": fallback} for rate in gate_rates
+    )
+    return [replace(start, **change | options.held) for start, change in product(starts, changes)]
 
 
 def _observes_classes(options: Options) -> bool:

@@ -9,7 +9,7 @@ from edgefourier.logs import Hyperplane, MemoryLog, Rbf
 from edgefourier.logs.schema import Block, Input, Schema, concatenate, default_names
 from edgefourier.model import encode
 from edgefourier.model.packed import HANDLE_BYTES
-from edgefourier.packing import Options, pack_logs
+from edgefourier.packing import Options, merge_states, pack_logs
 from edgefourier.runtime import Runtime
 from edgefourier.runtime.parity import Parity, compare
 
@@ -77,6 +77,22 @@ def test_concepts_that_the_log_visits_once_are_kept():
     model = packed(planes(0, rounds=1, run_length=1500), Schedule(10)).model
     assert model.concepts == 1 + 4
     assert accuracy(model, planes(1), Schedule(10)) > 0.86
+
+
+def test_a_concept_that_the_log_never_had_is_learnt_and_brought_home(recurring):
+    def novel(seed, rows):
+        return planes(seed, concepts=[7], rounds=1, run_length=rows)
+
+    scout, looks = Replay(encode(recurring.model), EVERY_ROW), []
+    for seed in range(8):
+        scout.run(rows_of(novel(seed, 100)))
+        looks.append((scout.runtime.novelty, scout.runtime.save()))
+    merged = merge_states(recurring.model, {"scout": max(looks)[1]}, 4096, 4096).model
+    before, after = (
+        np.mean([accuracy(model, novel(seed, 60)) for seed in range(10, 30)]) for model in (recurring.model, merged)
+    )
+    assert accuracy(recurring.model, novel(9, 2000)) > 0.85
+    assert after > before + 0.1
 
 
 def test_concepts_with_no_first_order_trace_are_found_through_the_pool():
