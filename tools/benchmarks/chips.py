@@ -10,17 +10,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from halves import split
 from numpy.typing import NDArray
 from river.forest import ARFClassifier
 from sklearn.ensemble import RandomForestClassifier
+from tables import print_table
 from threadpoolctl import threadpool_limits
 
 import edgefourier
 from edgefourier.device import verify_on_chip
 from edgefourier.device.chips import BY_NAME, FIRMWARE, Chip
 from edgefourier.evaluation.schedule import Replay, Schedule
-from edgefourier.logs import MemoryLog, read_log, write_csv
-from edgefourier.logs.schema import Block, Schema, concatenate
+from edgefourier.logs import MemoryLog, write_csv
+from edgefourier.logs.schema import Block, Schema
 from edgefourier.model import decode
 from edgefourier.runtime import Runtime
 
@@ -115,19 +117,16 @@ def main() -> None:
     parser.add_argument("log", type=Path, help="a labelled log of numbers, such as Electricity")
     parser.add_argument("--chip", action="append", choices=BY_NAME, help="repeats (default: all)")
     arguments = parser.parse_args()
-    log = read_log(arguments.log)
-    rows = concatenate([block[block.y >= 0] for block in log.blocks()])
-    train, test = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+    log = split(arguments.log)
+    train, test = log.first, log.second
     models = {rate: pack(log.schema, train, rate) for rate in RATES}
     rivals = list(forests(train, test))
     for chip in map(BY_NAME.get, arguments.chip or BY_NAME):
-        print(f"\n{chip.name}: bytes, and mean (worst) {chip.unit} a call\n")
-        table = [COLUMNS, ["---"] + ["--:"] * (len(COLUMNS) - 1)]
-        table += [ours(chip, data, rate, test) for rate, data in models.items()]
-        table += [peer(chip, *rival, test.y) for rival in rivals]
-        print(*(f"| {' | '.join(line)} |" for line in table), sep="\n", flush=True)
+        print(f"{chip.name}: bytes, and mean (worst) {chip.unit} a call\n")
+        lines = [ours(chip, data, rate, test) for rate, data in models.items()]
+        print_table(COLUMNS, lines + [peer(chip, *rival, test.y) for rival in rivals])
     speed, river = host_speeds(models[1], test)
-    print(f"\nHost: {speed:,.0f} rows/s; River's adaptive forest: {river:,.0f}; {speed / river:,.0f} times as fast")
+    print(f"Host: {speed:,.0f} rows/s; River's adaptive forest: {river:,.0f}; {speed / river:,.0f} times as fast")
 
 
 if __name__ == "__main__":

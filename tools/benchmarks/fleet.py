@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from metering import meter_pack
 from numpy.typing import NDArray
+from tables import print_table
 
 from edgefourier.evaluation.baselines import last_label
 from edgefourier.evaluation.schedule import Replay, Schedule
@@ -33,12 +34,6 @@ def hits(model: Model, rows: Block, label_every: int) -> NDArray[np.bool_]:
     return Replay(encode(model), Schedule(label_every)).run(rows).labels == rows.y
 
 
-def table(*rows: tuple[object, ...]) -> None:
-    """Print Markdown. The first row is the heading."""
-    heading, *body = ("| " + " | ".join(map(str, row)) + " |" for row in rows)
-    print(heading, "|---" + "|--:" * (len(rows[0]) - 1) + "|", *body, "", sep="\n", flush=True)
-
-
 def devices(count: int, world: int = 0) -> list[Hyperplane]:
     """Logs that each visit a few of the concepts. `world` draws the concepts."""
     random = np.random.default_rng(world)
@@ -57,7 +52,7 @@ def concepts(arguments: argparse.Namespace) -> None:
             model = pack_logs(logs, DEFAULTS).model
             accuracy = hits(model, unseen, DEFAULTS.schedule.label_every).mean()
             lines.append((f"{world}: {name}", model.concepts, len(encode(model)), f"{100 * accuracy:.1f}"))
-    table(("Set of concepts: packed from", "Concepts", "Bytes", "Accuracy %"), *lines)
+    print_table(("Set of concepts: packed from", "Concepts", "Bytes", "Accuracy %"), lines)
 
 
 def workers(arguments: argparse.Namespace) -> None:
@@ -72,7 +67,7 @@ def workers(arguments: argparse.Namespace) -> None:
         (*case, f"{run.per_log.seconds:.1f}", f"{run.per_log.peak_megabytes:.0f}", f"{run.whole.peak_megabytes:.0f}")
         for case, run in zip(cases, runs, strict=True)
     )
-    table(("Logs", "Workers", "Per-log stage, s", "Coordinator's peak MB by then", "By the end"), *lines)
+    print_table(("Logs", "Workers", "Per-log stage, s", "Coordinator's peak MB by then", "By the end"), lines)
     _, two, one = runs
     print(f"Two workers are {one.per_log.seconds / two.per_log.seconds:.2f} times as fast as one.")
     print(f"Their models are {'the same' if one.model == two.model else 'DIFFERENT'}.\n")
@@ -121,7 +116,7 @@ def home(arguments: argparse.Namespace) -> None:
         changes = (old.concepts, new.concepts), (f"{100 * each:.1f}" for each in settled), needed
         lines.append((world, novelty, *(f"{was} to {now}" for was, now in changes)))
     print(f"Labels to come within 2 points of the accuracy that the old model reaches with {labels:,}:\n")
-    table(("Set of concepts", "Novelty", "Concepts", "Accuracy reached %", "Labels needed"), *lines)
+    print_table(("Set of concepts", "Novelty", "Concepts", "Accuracy reached %", "Labels needed"), lines)
 
 
 def split_by_wearer(wisdm: Path, folder: Path) -> list[Path]:
@@ -166,7 +161,7 @@ def wearers(arguments: argparse.Namespace) -> None:
         (name, *(f"{100 * np.concatenate(scored[name, rate]).mean():.1f}" for rate in rates), size[name])
         for name in size
     )
-    table(("Accuracy % on wearers left out", "Every label", "Every 10th", "None", "Size"), *lines)
+    print_table(("Accuracy % on wearers left out", "Every label", "Every 10th", "None", "Size"), lines)
 
 
 def main() -> None:

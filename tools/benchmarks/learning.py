@@ -1,6 +1,7 @@
 """The host learner's test-then-train accuracy and speed, beside River's adaptive random forest on the same rows.
 
-Times are CPU seconds with the log in memory. Ours include choosing the bins, from the first rows only.
+Times are CPU seconds with the log in memory. Ours include choosing the bins, from the first rows only. The last
+column is all of `pack`, reading the file included, over the forest's time.
 """
 
 import argparse
@@ -11,7 +12,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from river.forest import ARFClassifier
+from tables import print_table
 
+import edgefourier
 from edgefourier.learning import Learner, Settings, choose_bins
 from edgefourier.logs import find_logs, read_log
 from edgefourier.logs.schema import Block, Schema, concatenate
@@ -61,7 +64,10 @@ def compare(path: Path, with_river: bool) -> list[str]:
     if not with_river:
         return cells + [f"{100 * np.mean(ours(log.schema, block, each) == block.y):.1f}" for each in VARIANTS.values()]
     peer_accuracy, peer_speed = measure(river(log.schema, block), block)
-    return [*cells, f"{peer_accuracy:.1f}", f"{speed:,.0f}", f"{peer_speed:,.0f}", f"{speed / peer_speed:.0f}"]
+    cells += f"{peer_accuracy:.1f}", f"{speed:,.0f}", f"{peer_speed:,.0f}", f"{speed / peer_speed:.0f}"
+    start = time.process_time()
+    edgefourier.pack(path)
+    return [*cells, f"{(time.process_time() - start) * peer_speed / len(block):.2f}"]
 
 
 def main() -> None:
@@ -69,11 +75,9 @@ def main() -> None:
     parser.add_argument("logs", nargs="+", type=Path, help="logs, or folders of them")
     parser.add_argument("--variants", action="store_true", help="compare settings with each other instead")
     arguments = parser.parse_args()
-    others = list(VARIANTS) if arguments.variants else ["River", "EP rows/s", "River rows/s", "Ratio"]
-    print("| Log | Last label | EP |", " | ".join(others), "|")
-    print("|---|" + "--:|" * (2 + len(others)))
-    for path in find_logs(arguments.logs):
-        print("|", " | ".join(compare(path, not arguments.variants)), "|", flush=True)
+    others = list(VARIANTS) if arguments.variants else ["River", "EP rows/s", "River rows/s", "Ratio", "`pack` time"]
+    lines = (compare(path, not arguments.variants) for path in find_logs(arguments.logs))
+    print_table(("Log", "Last label", "EP", *others), lines)
 
 
 if __name__ == "__main__":

@@ -7,21 +7,19 @@ from pathlib import Path
 
 import numpy as np
 from metering import meter_pack
+from tables import print_table
 
+from edgefourier.evaluation.schedule import Replay, Schedule
 from edgefourier.logs import Hyperplane, write_csv
 from edgefourier.model import decode
-from edgefourier.runtime import Runtime
 
 CONCEPTS, RUN_LENGTH, LABEL_EVERY = 10, 5000, 10
 
 
 def accuracy(model: bytes, log: Hyperplane) -> float:
     """On a device that is told one label in ten."""
-    runtime, hits = Runtime(model), []
-    for block in log.blocks():
-        labels = np.where(np.arange(len(block)) % LABEL_EVERY == 0, block.y, -1)
-        hits.append(runtime.replay(block.x, labels).labels == block.y)
-    return float(np.concatenate(hits).mean())
+    device = Replay(model, Schedule(LABEL_EVERY))
+    return float(np.concatenate([device.run(block).labels == block.y for block in log.blocks()]).mean())
 
 
 def main() -> None:
@@ -29,21 +27,19 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000, help="of the shorter log; each takes 110 bytes of disk")
     rounds = max(parser.parse_args().rows // (CONCEPTS * RUN_LENGTH), 1)
     stream = Hyperplane(concepts=CONCEPTS, run_length=RUN_LENGTH)
-    print("| Rows | Seconds | CPU seconds | Peak MB | Concepts | Accuracy % |\n|--:|--:|--:|--:|--:|--:|")
-    readings = []
+    readings, lines = [], []
     for log in replace(stream, rounds=rounds), replace(stream, rounds=10 * rounds):
         with tempfile.TemporaryDirectory() as folder:
             write_csv(log, path := Path(folder, "log.csv"))
             metered = meter_pack([path])
         readings.append(whole := metered.whole)
-        print(
-            f"| {log.rows:,} | {whole.seconds:.1f} | {whole.cpu_seconds:.1f} | {whole.peak_megabytes:.0f} "
-            f"| {decode(metered.model).concepts} | {100 * accuracy(metered.model, replace(stream, seed=1)):.1f} |",
-            flush=True,
-        )
+        costs = (f"{cost:.0f}" for cost in (whole.seconds, whole.cpu_seconds, whole.peak_megabytes))
+        score = 100 * accuracy(metered.model, replace(stream, seed=1))
+        lines.append((f"{log.rows:,}", *costs, decode(metered.model).concepts, f"{score:.1f}"))
+    print_table(("Rows", "Seconds", "CPU seconds", "Peak MB", "Concepts", "Accuracy %"), lines)
     short, long = readings
     print(
-        f"\nTen times the rows take {long.seconds / short.seconds:.1f} times as long "
+        f"Ten times the rows take {long.seconds / short.seconds:.1f} times as long "
         f"({long.cpu_seconds / short.cpu_seconds:.1f} in CPU time)."
     )
 
