@@ -6,6 +6,8 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 
+os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its estimator checks
+
 
 def unavailable(reason):
     """Skip on a developer's machine; in CI, where everything is installed, fail."""

@@ -58,7 +58,7 @@ def _cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise EdgefourierError("--scheduler needs Dask: pip install 'edgefourier[dask]'") from error
+        raise EdgefourierError("--scheduler needs Dask; install it with: pip install 'dask[distributed]'") from error
     try:
         client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
