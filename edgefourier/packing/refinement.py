@@ -1,5 +1,7 @@
 """Models refitted on rows, starting from the pool's terms."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,6 +21,7 @@ from edgefourier.packing.sample import Sample
 _GROWTH_ROWS = 6000
 _WHOLE_ROWS = 16_000
 _GATE_SHRINKAGE = 0.5
+_GATE_LEAD = 4  # times the log likelihood that a fit gains on inputs that say nothing
 
 
 class Refinement:
@@ -74,14 +77,12 @@ class _Fits:
         self._gates: dict[int, Matrix] = {}
 
     def model(self, recipe: Recipe) -> Model:
-        gated = bool(self._members) and recipe.gate_rate != OFF and self._counts[True] > 1
+        gated = recipe.gate_rate != OFF and self._can_gate
         count = min(recipe.terms, self._counts[gated])
         key = count, recipe.ridge, recipe.noise, recipe.blend, recipe.blend and recipe.shrinkage, recipe.departure
         if key not in self._tables:
             self._tables[key] = self._table(count, recipe)
-        if gated and count not in self._gates:
-            self._gates[count] = self._evidence(count)
-        gates = self._gates[count] if gated else None
+        gates = self._evidence(count) if gated else None
         weights = self._tables[key].copy()
         if self._members:
             weights[0] *= recipe.fallback
@@ -110,9 +111,21 @@ class _Fits:
 
     def _evidence(self, count: int) -> Matrix:
         """The log likelihood of a row's terms under each concept, less that under the whole log."""
-        targets = Targets(self._concepts.astype(np.int32), self._targets.mass, len(self._members))
-        gates = fit_discriminant(self._values[:count], targets, _GATE_SHRINKAGE, prior=False)
-        return np.vstack([np.zeros_like(gates[0]), gates])
+        if count not in self._gates:
+            targets = Targets(self._concepts.astype(np.int32), self._targets.mass, len(self._members))
+            means = np.average(self._values[:count], 1, targets.mass).astype(np.float32)
+            gates = fit_discriminant(self._values[:count] - means[:, None], targets, _GATE_SHRINKAGE, prior=False)
+            gates[:, 0] -= gates[:, 1:] @ means[1:]
+            self._gates[count] = np.vstack([np.zeros_like(gates[0]), gates])
+        return self._gates[count]
+
+    @cached_property
+    def _can_gate(self) -> bool:
+        """Whether gates fit, and tell the concepts apart far better than by chance. If not, they would be noise."""
+        if not self._members or (count := self._counts[True]) < 2:
+            return False
+        own = np.einsum("rt,tr->r", self._evidence(count)[1 + self._concepts], self._values[:count])
+        return bool(own.sum() > _GATE_LEAD * (len(self._members) - 1) * (count - 1) / 2)
 
 
 def _real(values: NDArray[np.int8]) -> Matrix:

@@ -23,7 +23,6 @@ from edgefourier.runtime import Answers, Runtime
 # What a recipe is charged, where a quality of 1 is perfect.
 _SWITCHING_COST = 0.002  # for having several concepts at all
 _CONCEPT_COST = 0.0005
-_GATE_COST = 0.001
 _TERM_COST = 0.0004  # with a budget of 1 KB. A term costs time too, and a small budget speaks of a slow chip.
 
 # The field holds concepts that no log does, so a recipe is also charged for whatever would hinder learning one.
@@ -67,7 +66,6 @@ class Trial:
                 self._qualities[data]
                 - self._term_cost * len(model.terms)
                 - (model.concepts > 1) * (_SWITCHING_COST + _CONCEPT_COST * model.concepts)
-                - (model.gates is not None) * _GATE_COST
                 - bool(self._schedule.label_every) * _hindrance(recipe, model)
             )
         return self._worths[recipe]

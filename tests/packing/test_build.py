@@ -56,6 +56,7 @@ def recurring():
 
 def test_recurring_concepts_are_each_stored_once_beside_the_whole_logs(recurring):
     assert recurring.model.concepts == 1 + 4
+    assert recurring.model.gates is None, "the inputs are alike in every concept"
     assert accuracy(recurring.model, planes(1)) > 0.92
 
 
