@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 import edgefourier
-from edgefourier.api import device, evaluating, firmware, learning, packing, summary
+from edgefourier.api import device, evaluating, firmware, learning, packing
 from edgefourier.cli.parser import build_parser
 from edgefourier.device import ChipReport
+from edgefourier.model import summary
 from edgefourier.packing import Forecast, Verdict
 
 ROOT = Path(__file__).parent.parent

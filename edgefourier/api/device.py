@@ -7,7 +7,6 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.api.labels import Label
 from edgefourier.api.model import Model, as_model, named_schema
 from edgefourier.api.reading import ReadKeywords, Rows, one_row, open_rows
 from edgefourier.errors import EdgefourierError
@@ -17,6 +16,7 @@ from edgefourier.logs.cells import Vocabulary, spell
 from edgefourier.logs.schema import Log
 from edgefourier.logs.sheet import listing
 from edgefourier.model import decode_state
+from edgefourier.model.labels import Label
 from edgefourier.runtime import Runtime
 
 FULL_CONFIDENCE = 255

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
-from edgefourier.api.labels import Label
 from edgefourier.api.model import Model, as_model, named_schema
 from edgefourier.api.reading import ReadKeywords, Rows, counted, is_path, open_rows
 from edgefourier.evaluation.schedule import Schedule
 from edgefourier.evaluation.trial import run_trials
 from edgefourier.files import PathLike, atomically, check_output
+from edgefourier.model.labels import Label
 from edgefourier.progress import Progress, silent
 
 _REPORTED_RATES = (1, 3, 10, 30, 100, 300, 0)

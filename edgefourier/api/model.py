@@ -3,12 +3,12 @@
 from functools import cached_property
 from pathlib import Path
 
-from edgefourier.api.labels import Label, as_values
-from edgefourier.api.summary import Summary, summarise
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import PathLike, atomically
 from edgefourier.logs.schema import Schema
 from edgefourier.model import decode
+from edgefourier.model.labels import Label, as_values
+from edgefourier.model.summary import Summary, summarise
 from edgefourier.packing import Forecast
 
 _LARGER_THAN_ANY = 1 << 20

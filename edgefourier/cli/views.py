@@ -11,8 +11,8 @@ from edgefourier.api.evaluating import Evaluation
 from edgefourier.api.firmware import Verification
 from edgefourier.api.learning import Learning
 from edgefourier.api.packing import Merger
-from edgefourier.api.summary import Summary
 from edgefourier.demo import FLUIDS, RUN_LENGTH, Demo
+from edgefourier.model.summary import Summary
 from edgefourier.text import count, label_rate, percent, printable, side
 
 _TERMS_SHOWN = 4

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from edgefourier.api.summary import Summary
 from edgefourier.evaluation.metrics import Confusion
 from edgefourier.evaluation.schedule import Schedule
 from edgefourier.evaluation.trial import Trial
+from edgefourier.model.summary import Summary
 from edgefourier.report import plots
 from edgefourier.report.markup import Html, table, tag
 from edgefourier.text import count, label_rate, percent, side

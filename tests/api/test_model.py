@@ -10,8 +10,8 @@ from users import machine, machine_model, steps
 
 import edgefourier
 from edgefourier import Device, EdgefourierError, Model
-from edgefourier.api.labels import as_values
 from edgefourier.model import Factor, Kind, encode
+from edgefourier.model.labels import as_values
 from edgefourier.model.terms import ZERO
 from edgefourier.runtime import check
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.api.labels import Label, as_values
 from edgefourier.model import Factor, Model, describe_terms, section_bytes
+from edgefourier.model.labels import Label, as_values
 from edgefourier.model.packed import HANDLE_BYTES
 from edgefourier.model.terms import ONE, multiply
 
