@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,10 +103,12 @@ def _challenge(
 def _rivals(starts: list[Recipe], concepts: int, options: Options) -> list[Recipe]:
     """With no labels, only a gate can switch, and nothing new can be learnt."""
     gate_rates, fallback = ([OFF, _USUAL_GATE_RATE], 0.25) if options.schedule.label_every else ([_USUAL_GATE_RATE], 1)
-    changes = (
-        {"concepts": concepts, "terms": MAX_TERMS, "gate_rate": rate, "fallback": fallback} for rate in gate_rates
+    rivals = (
+        replace(start, concepts=concepts, terms=MAX_TERMS, gate_rate=gate_rate, fallback=fallback)
+        for start in starts
+        for gate_rate in gate_rates
     )
-    return [replace(start, **change | options.held) for start, change in product(starts, changes)]
+    return [replace(rival, **options.held) for rival in rivals]
 
 
 def _observes_classes(options: Options) -> bool:
