@@ -37,7 +37,8 @@ def choose_factors(bins: Bins, pool: Pool, x: NDArray[np.float32], ramps: bool =
     by_input = defaultdict(list)
     for predicate in bins.predicates:
         by_input[predicate.input].append(predicate)
-    plain, detailed, steps = [], [], {}
+    plain, detailed = [], []
+    steps: dict[Predicate, Factor] = {}
     for number, predicates in by_input.items():
         column = np.sort(x[:, number])
         finite = column[np.isfinite(column)]
@@ -45,6 +46,10 @@ def choose_factors(bins: Bins, pool: Pool, x: NDArray[np.float32], ramps: bool =
         slopes = list(dict.fromkeys(_ramps(number, finite))) if sloped else []
         plain += slopes[:1]
         detailed += slopes[1:]
+        if [predicate.kind for predicate in predicates] == ["equals", "equals"]:  # each is the other's mirror image
+            plain.append(step := _centred_step(predicates[1], column))
+            steps |= dict.fromkeys(predicates, step)
+            continue
         for predicate in predicates:
             steps[predicate] = _centred_step(predicate, column)
             (detailed if slopes and predicate.kind == "above" else plain).append(steps[predicate])

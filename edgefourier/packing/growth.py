@@ -75,7 +75,9 @@ def _candidates(basis: Basis, factors: Factors) -> list[Monomial]:
     singles = [*factors.plain, *(factor for factor in factors.detailed if factor.input in inputs)]
     distinct: dict[Monomial, Monomial] = {(factor,): (factor,) for factor in singles}
     for monomial in products:
-        distinct.setdefault(tuple(sorted(monomial)), monomial)
+        steps = [factor for factor in monomial if factor.kind is not Kind.RAMP]
+        if len(set(steps)) == len(steps):  # a step times itself is only that step again
+            distinct.setdefault(tuple(sorted(monomial)), monomial)
     return [monomial for monomial in distinct.values() if monomial not in basis.numbers]
 
 

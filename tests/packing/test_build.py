@@ -7,7 +7,7 @@ from edgefourier import EdgefourierError
 from edgefourier.evaluation.schedule import Replay, Schedule
 from edgefourier.logs import Hyperplane, MemoryLog, Rbf
 from edgefourier.logs.schema import Block, Input, Schema, concatenate, default_names
-from edgefourier.model import encode
+from edgefourier.model import describe_terms, encode
 from edgefourier.model.packed import HANDLE_BYTES
 from edgefourier.packing import Options, merge_states, pack_logs
 from edgefourier.runtime import Runtime
@@ -193,6 +193,16 @@ def test_categories_and_missing_values_can_decide():
         return log_of(x, (x[:, 0] == 0) | np.isnan(x[:, 1]), (Input("mode", tuple("abcdef")), Input("heat")))
 
     assert accuracy(packed(log(0), NEVER).model, log(1), NEVER) == 1
+
+
+def test_no_term_mirrors_or_repeats_a_category():
+    random = np.random.default_rng(0)
+    x = np.column_stack([random.integers(2, size=2000), random.integers(3, size=2000), random.normal(size=2000)])
+    inputs = Input("door", ("open", "shut")), Input("mode", tuple("abc")), Input("heat")
+    model = packed(log_of(x, x[:, 2] * (1 - 2 * x[:, 0]) > (x[:, 1] == 1), inputs), NEVER).model
+    words = describe_terms(model)
+    assert any("door = shut" in term for term in words)
+    assert not any("door = open" in term or term.count("mode = b") > 1 for term in words)
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-30, 0), (1e30, 0), (1, 1e5), (-1e-3, 0), (6e38, -3e38)])

@@ -230,7 +230,7 @@ def test_logs_that_cannot_be_packed_together_are_refused():
 
 @pytest.mark.parametrize(
     ("jobs", "scheduler", "message"),
-    [(0, None, "at least 1"), (2, "tcp://127.0.0.1:1", "only one"), (1, "tcp://127.0.0.1:1", r"edgefourier\[dask\]")],
+    [(0, None, "at least 1"), (2, "tcp://127.0.0.1:1", "only one"), (1, "tcp://127.0.0.1:1", "pip install .dask")],
 )
 def test_an_engine_that_cannot_start_says_why(monkeypatch, jobs, scheduler, message):
     monkeypatch.setitem(sys.modules, "distributed", None)
