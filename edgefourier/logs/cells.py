@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 _MISSING = {"", "?", "NA", "<NA>", "NaT", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}
 _MISSING_IN_ANY_CASE = {"n/a", "nan", "-nan", "+nan", "null"}
+_TRUTHS, _BITS = ("false", "true"), (0.0, 1.0)
 _POINT_ZERO = re.compile(r"([-+]?\d+)\.0+")
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -66,6 +67,9 @@ class Vocabulary:
         self._by_meaning: dict[float | str, int | None] = {}
         for number, meaning in enumerate(map(_meaning, words)):
             self._by_meaning[meaning] = None if meaning in self._by_meaning else number
+        for pair, other in (_TRUTHS, _BITS), (_BITS, _TRUTHS):
+            if self._by_meaning.keys() == set(pair):
+                self._by_meaning |= zip(other, [self._by_meaning[meaning] for meaning in pair], strict=True)
 
     def find(self, text: str) -> int | None:
         for spelling in text, _without_point_zero(text):
@@ -85,7 +89,7 @@ def _without_point_zero(text: str) -> str:
 
 def _meaning(text: str) -> float | str:
     """What survives a trip through a spreadsheet or a data frame."""
-    if text.lower() in ("true", "false"):
+    if text.lower() in _TRUTHS:
         return text.lower()
     number = parse_number(text)
     # Past 2**53, different serial numbers are the same float.

@@ -21,7 +21,7 @@ _ID_NAME = re.compile(r"(?:^|[\W_])(?:id|idx|index|row|seq|sequence|unnamed)(?:$
 _UNIX_TIME_2001 = 1e9
 _OTHER_NOTATION = re.compile(r"[-+]?(?:[\d.' ]*\d,[\d,.]*\d|\d*\.\d+)(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:\.\d{3})+,\d+|(?:['\s]\d{3})+[.,]\d+)")
-_QUANTITY = re.compile(r"[-+<>~$€£ ]*\d[\d.,'\s]*[^\d\s]{0,5}")
+_QUANTITY = re.compile(r"(?:\w+ ?[=:]|b')?[-+<>~$€£ ]*\d[\d.,'\s]*[^\d\s]{0,5}|0[xX][\da-fA-F]+")
 
 
 @dataclass(frozen=True)
@@ -155,5 +155,5 @@ def not_a_number(column: str, place: str, word: str, also: str = "") -> Edgefour
 
 
 def _is_quantity(word: str) -> bool:
-    """A number with a unit or with grouped digits, but not a version such as 1.2.3."""
+    """A number with a unit, a key or grouped digits, or in hexadecimal, but not a version such as 1.2.3."""
     return _QUANTITY.fullmatch(word) is not None and word.count(".") < 2

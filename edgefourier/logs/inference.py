@@ -8,7 +8,7 @@ from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs.cells import canonical, is_timestamp, parse_number
 from edgefourier.logs.columns import FEW
 from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
-from edgefourier.logs.schema import Input, Schema
+from edgefourier.logs.schema import MAX_CATEGORIES, Input, Schema
 from edgefourier.logs.sheet import Kind, Names, listing
 from edgefourier.logs.surveys import Survey
 
@@ -43,7 +43,8 @@ def _inputs(survey: Survey) -> tuple[Input, ...]:
             inputs[column.name] = Input(column.name, column.categories if kind is Kind.CATEGORY else ())
         else:
             flag = "--numeric" if column.numbers > column.words else "--categorical"
-            _note(f"left out column {column.name!r}, which looks like {kind.value}; {flag} {column.name!r} keeps it")
+            remedy = f"; {flag} {column.name!r} keeps it" if len(column.vocabulary) <= MAX_CATEGORIES else ""
+            _note(f"left out column {column.name!r}, which looks like {kind.value}{remedy}")
     if not inputs:
         raise EdgefourierError(f"{survey.name} has no input left to learn from, only the label {survey.label!r}")
     if survey.named:

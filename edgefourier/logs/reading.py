@@ -1,28 +1,19 @@
 """A source as a `Log`: its columns matched to a schema, and its cells numbered by it."""
 
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.errors import EdgefourierWarning
 from edgefourier.logs.cells import Vocabulary, is_missing
 from edgefourier.logs.columns import not_a_number
 from edgefourier.logs.inference import infer_schema
+from edgefourier.logs.matching import Match, match_columns
 from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
-from edgefourier.logs.schema import (
-    DEFAULT_LABEL,
-    UNKNOWN_CLASS,
-    UNLABELLED,
-    Block,
-    Log,
-    Schema,
-    block_rows,
-    default_names,
-)
+from edgefourier.logs.schema import UNKNOWN_CLASS, UNLABELLED, Block, Log, Schema, block_rows
 from edgefourier.logs.sheet import Chunk, Names, Sheet, listing
 from edgefourier.logs.sources import Source, open_sheet
 from edgefourier.logs.surveys import survey
@@ -40,64 +31,15 @@ def open_log(source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTI
     raises when it is read. Without a label column every row is unlabelled.
     """
     sheet = open_sheet(source, options)
-    inputs, label = (_match_by_name if sheet.named else _match_by_position)(sheet, schema, options)
     numeric = Names([column.name for column in schema.inputs], "the model").find_all(options.numeric)
-    return _SheetLog(schema, sheet, inputs, label, frozenset(numeric))
-
-
-def _match_by_name(sheet: Sheet, schema: Schema, options: ReadOptions) -> tuple[dict[int, int], int | None]:
-    """The column of each input that has a name, and of the label."""
-    names = Names(sheet.columns[: -1 if sheet.labels_apart else None], sheet.name)
-    inputs = {
-        number: names.require(column.name, "for the model's input")
-        for number, column in enumerate(schema.inputs)
-        if column.name
-    }
-    if len(set(inputs.values())) < len(inputs):
-        [(shared, _)] = Counter(inputs.values()).most_common(1)
-        raise EdgefourierError(
-            f"{sheet.name} has one column {sheet.columns[shared]!r}, but the model has two inputs of that name in "
-            "different letter case; add the other"
-        )
-    if sheet.labels_apart:
-        return inputs, len(sheet.columns) - 1
-    if options.label is None or options.label.strip().casefold() == schema.label.casefold():
-        label = names.find(schema.label)
-    else:
-        label = names.require(options.label, "for --label")
-    return inputs, None if label in inputs.values() else label
-
-
-def _match_by_position(sheet: Sheet, schema: Schema, options: ReadOptions) -> tuple[dict[int, int], int | None]:
-    names, count = Names(sheet.columns, sheet.name), len(schema.inputs)
-    # A schema that was itself made without names already holds a place for each column that was left out.
-    own_names = {column.name for column in schema.inputs}
-    holds_places = "" in own_names and own_names <= {"", *default_names(count + 1)}
-    ignored = set() if holds_places else names.find_all(options.ignore)
-    positions = [at for at in range(len(sheet.columns)) if at not in ignored]
-    label = None
-    if sheet.labels_apart:
-        label = positions[-1]
-    elif options.label not in (None, DEFAULT_LABEL, schema.label):
-        label = names.require(str(options.label), "for --label")
-    elif len(positions) == count + 1:
-        label = next(iter(names.find_all([schema.label])), positions[-1])
-    positions = [at for at in positions if at != label]
-    if len(positions) != count:
-        raise EdgefourierError(
-            f"{sheet.name} has {len(sheet.columns) - sheet.labels_apart} columns with no names, but the model has "
-            f"{count} inputs; give them in order, with or without the label, or name the columns"
-        )
-    return {number: at for number, at in enumerate(positions) if schema.inputs[number].name}, label
+    return _SheetLog(schema, sheet, match_columns(sheet, schema, options), frozenset(numeric))
 
 
 @dataclass(frozen=True)
 class _SheetLog:
     schema: Schema
     sheet: Sheet
-    positions: dict[int, int]
-    """The sheet's column for each input that is read."""
-    label: int | None
+    match: Match
     lenient: frozenset[int]
     """Numeric inputs in which a word is missing, not an error."""
 
@@ -110,20 +52,22 @@ class _SheetLog:
         categories = {
             number: Vocabulary(column.categories) for number, column in enumerate(inputs) if column.categories
         }
-        numeric = {at for number, at in self.positions.items() if number not in categories}
+        numeric = {at for number, at in self.match.inputs.items() if number not in categories}
         step, warned = block_rows(len(inputs)), set[int]()
-        for chunk in self.sheet.chunks(set(range(len(self.sheet.columns))) - numeric):
+        for order, chunk in enumerate(self.sheet.chunks(set(range(len(self.sheet.columns))) - numeric)):
+            if not order:
+                self.match.check(self.sheet, self.schema, chunk)
             columns = {}
-            for number, at in self.positions.items():
+            for number, at in self.match.inputs.items():
                 if number in categories:
-                    codes = self._codes(chunk, at, categories[number], warned)
+                    codes = self._codes(chunk, at, inputs[number].name, categories[number], warned)
                     columns[number] = np.where(codes < 0, np.nan, codes).astype(np.float32)
                 else:
                     columns[number] = self._numbers(chunk, number)
             y = (
                 np.full(len(chunk), UNLABELLED, np.int32)
-                if self.label is None
-                else self._codes(chunk, self.label, classes, warned)
+                if self.match.label is None
+                else self._codes(chunk, self.match.label, self.schema.label, classes, warned)
             )
             for start in range(0, len(y), step):
                 rows = slice(start, start + step)
@@ -133,7 +77,7 @@ class _SheetLog:
                 yield Block(x, y[rows])
 
     def _numbers(self, chunk: Chunk, number: int) -> NDArray[np.float32]:
-        at = self.positions[number]
+        at = self.match.inputs[number]
         values, words = chunk.numbers(at)
         if words and number not in self.lenient:
             word = next(iter(words))
@@ -141,7 +85,7 @@ class _SheetLog:
         with np.errstate(over="ignore"):
             return values.astype(np.float32)
 
-    def _codes(self, chunk: Chunk, at: int, known: Vocabulary, warned: set[int]) -> NDArray[np.int32]:
+    def _codes(self, chunk: Chunk, at: int, name: str, known: Vocabulary, warned: set[int]) -> NDArray[np.int32]:
         """A column of classes or categories by number. Each column's first unknown word gets a warning."""
         texts = chunk.texts(at)
         codes = _encode(texts, known)
@@ -151,8 +95,8 @@ class _SheetLog:
             problem = (
                 f"label {listing([text])} is not one of the classes ({listing(self.schema.classes)}); "
                 "such rows are never learnt from, and count as misses"
-                if at == self.label
-                else f"the model has no category {listing([text])} in {self.sheet.columns[at]!r}, so it is missing"
+                if at == self.match.label
+                else f"the model has no category {listing([text])} in {name!r}, so it is missing"
             )
             warnings.warn(f"{self.sheet.locate(chunk, at, text)}: {problem}", EdgefourierWarning, 2)
         return codes

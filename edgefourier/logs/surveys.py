@@ -42,8 +42,10 @@ def survey(source: Source, options: ReadOptions = DEFAULT_OPTIONS) -> Survey:
         names[label] = DEFAULT_LABEL
     rows, classes, open_ended = 0, Counter[str](), Counter[str]()
     for chunk in sheet.chunks({label, *(at for at, column in columns.items() if column.declared is Kind.CATEGORY)}):
-        rows += len(chunk)
         labels = chunk.texts(label)
+        if sheet.labels_apart and not rows:
+            _refuse_copy(names[label], labels, {column.name: at for at, column in columns.items()}, chunk)
+        rows += len(chunk)
         classes += _present(labels)
         _check_class_count(sheet.name, names[label], classes)
         if chunk.open_ended and label == len(names) - 1:
@@ -93,6 +95,11 @@ def _label_position(sheet: Sheet, options: ReadOptions) -> int:
         return names.require(options.label, "for --label")
     ignored = names.find_all(options.ignore)
     return max((at for at, name in enumerate(sheet.columns) if name and at not in ignored), default=0)
+
+
+def _refuse_copy(label: str, labels: list[str], inputs: dict[str, int], chunk: Chunk) -> None:
+    if label in inputs and chunk.texts(inputs[label]) == labels:
+        raise EdgefourierError(f"y is also the input {label!r}, and gives itself away; pass label={label!r}, not y")
 
 
 def _blank_columns(sheet: Sheet, label: int, options: ReadOptions) -> dict[int, ColumnSurvey]:

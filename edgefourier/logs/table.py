@@ -32,6 +32,8 @@ def open_table(table: Table, label: str | None) -> Sheet:
         raise EdgefourierError("the table is empty")
     if any(array.dtype.kind == "c" for array in arrays):
         raise EdgefourierError("the table holds complex numbers; give their parts as separate columns")
+    if isinstance(table.labels, str):
+        raise EdgefourierError(f"y takes a label for each row; to name their column, pass label={table.labels!r}")
     if table.labels is not None:
         labels = _array(table.labels)
         if labels.shape not in ((len(arrays[0]),), (len(arrays[0]), 1)):
@@ -64,6 +66,8 @@ def _columns(data: Any) -> tuple[list[Any], list[NDArray[Any]], dict[int, Kind]]
         dtypes = (str(getattr(column, "dtype", "")).lower() for column in series)
         declared = {at: Kind.CATEGORY for at, dtype in enumerate(dtypes) if dtype.startswith("categor")}
         return [] if names == list(range(len(names))) else names, list(map(_array, series)), declared
+    if isinstance(data, Sequence) and all(hasattr(row, "_asdict") for row in data):
+        data = [row._asdict() for row in data]
     if isinstance(data, Sequence) and all(isinstance(row, Mapping) for row in data):
         names = list(dict.fromkeys(chain.from_iterable(data)))
         return names, [np.fromiter((row.get(name) for row in data), object, len(data)) for name in names], {}

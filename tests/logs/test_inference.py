@@ -186,3 +186,15 @@ def test_the_log_that_does_not_fit_is_named(tmp_path, text, message):
     (tmp_path / "odd.csv").write_text(text)
     with pytest.raises(EdgefourierError, match=rf"odd\.csv .*{message}"):
         merge_surveys(survey(table(v=[1], w=[2], y=["a"])), survey(tmp_path / "odd.csv"))
+
+
+@pytest.mark.parametrize("form", ["{:#x}", "T={}.5", "rpm:{}", "b'{}'"])
+def test_numbers_in_a_wrapping_are_not_taken_for_categories(form):
+    values = [form.format(500 + row % 30) for row in ROWS]
+    with pytest.raises(EdgefourierError, match=r"'adc' is not a plain number.*--categorical"):
+        schema_with("adc", values)
+    assert len(schema_with("adc", values, categorical=("adc",)).inputs[0].categories) == 30
+
+
+def test_a_few_hexadecimal_codes_are_categories():
+    assert schema_with("status", ["0x01", "0x1F"] * 30).inputs[0].categories == ("0x01", "0x1F")

@@ -24,7 +24,7 @@ def read(tmp_path):
 
 
 def test_columns_match_by_name_and_unseen_categories_are_missing(read):
-    with pytest.warns(EdgefourierWarning, match="line 4: the model has no category .N. in .Gear."):
+    with pytest.warns(EdgefourierWarning, match="line 4: the model has no category .N. in .gear."):
         block = read("STATE,remark, Gear ,load\n007,x,R,2.5\n1,,1.0,3\n,y,N,4\n")
     np.testing.assert_array_equal(block.x, [[2.5, np.nan, 1], [3, np.nan, 0], [4, np.nan, np.nan]])
     assert block.x.flags.c_contiguous
@@ -90,3 +90,33 @@ def test_blocks_of_a_wide_schema_are_bounded_in_cells():
     for parts in blocks, list(MemoryLog(schema, concatenate(blocks)).blocks()):
         assert max(block.x.size for block in parts) <= BLOCK_CELLS
         assert concatenate(parts).x[:, 0].tolist() == list(range(300))
+
+
+def test_ignoring_an_input_or_the_label_blanks_it(read):
+    block = read("load,gear,state\n2.5,R,007\n", ignore=("LOAD", "state"))
+    np.testing.assert_array_equal(block.x, [[np.nan, np.nan, 1]])
+    assert block.y.tolist() == [UNLABELLED]
+
+
+def test_an_input_cannot_be_named_as_the_label(read):
+    with pytest.raises(EdgefourierError, match="--label 'gear' names one of the model's inputs"):
+        read("load,gear,state\n2.5,R,007\n", label="gear")
+
+
+def test_labels_under_another_name_get_a_warning(read):
+    with pytest.warns(EdgefourierWarning, match="no column 'state'.*--label 'fault'"):
+        assert read("load,spare,gear,fault\n2.5,0,R,007\n").y.tolist() == [UNLABELLED]
+    assert read("load,spare,gear,remark\n2.5,0,R,oily\n").y.tolist() == [UNLABELLED]
+
+
+def test_an_extra_column_without_names_is_not_taken_for_the_label(read):
+    schema, text = Schema((Input("adc"), Input("rpm")), "state", ("hot", "ok")), "1200,531,1679\n1210,530,1702\n"
+    with pytest.raises(EdgefourierError, match=r"x2 holds none of its classes.*--ignore"):
+        read(text, schema, header=False)
+    assert read(text, schema, header=False, ignore=("x0",)).x.tolist() == [[531, 1679], [530, 1702]]
+
+
+@pytest.mark.parametrize(("words", "cells"), [(("False", "True"), "1,0.0"), (("0", "1"), "TRUE,false")])
+def test_truths_and_bits_stand_for_each_other(read, words, cells):
+    block = read(f"door,alarm\n{cells}\n", Schema((Input("door", words),), "alarm", words))
+    assert (block.x.tolist(), block.y.tolist()) == ([[1]], [0])
