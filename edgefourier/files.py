@@ -21,6 +21,8 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         raise EdgefourierError(f"{path} is both an input and the output; name another output")
     if path.is_file() and has_log_extension(path):
         raise EdgefourierError(f"{path} looks like a log, and is named as the output; name another output")
+    if path.suffix.lower() in (".c", ".h", ".cpp", ".ino"):
+        raise EdgefourierError(f"{path} is named like C source, which only export writes; name another output")
     with _naming(path):
         if draft := _draft(path):
             draft.touch()

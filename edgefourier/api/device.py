@@ -1,5 +1,6 @@
 """The C runtime with its state, as firmware sees it."""
 
+import os
 from dataclasses import dataclass
 from operator import index
 from typing import Any, Unpack
@@ -7,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.api.model import Model, as_model, named_schema
+from edgefourier.api.model import Model, as_model, named_schema, read_small
 from edgefourier.api.reading import ReadKeywords, Rows, one_row, open_rows
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import PathLike
@@ -46,7 +47,7 @@ class Predictions:
 class Device:
     """One device that has just loaded a model. It pickles with all that it has learnt.
 
-    A row is a dict or a series, matched by name, or a sequence with one value for each of the model's inputs.
+    A row is a dict, a named tuple or a series, matched by name, or a sequence with one value for each input.
     """
 
     def __init__(self, model: Model | PathLike) -> None:
@@ -111,10 +112,11 @@ class Device:
         """All that the device has learnt, as `edgef_save` writes it."""
         return self._runtime.save()
 
-    def restore(self, state: bytes) -> None:
-        """Go on from a saved state. One that is damaged or another model's is refused, and nothing changes."""
-        decode_state(bytes(state), self._model._contents)  # It says why in words, where C has only a status.
-        self._runtime.restore(bytes(state))
+    def restore(self, state: bytes | PathLike) -> None:
+        """Go on from a saved state or its file. A damaged or foreign one is refused, and nothing changes."""
+        data = read_small(state) if isinstance(state, str | os.PathLike) else bytes(state)
+        decode_state(data, self._model._contents)  # It says why in words, where C has only a status.
+        self._runtime.restore(data)
 
     def __reduce__(self) -> tuple[type["Device"], tuple[Model], bytes]:
         return Device, (self._model,), self.save()

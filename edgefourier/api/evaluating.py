@@ -11,7 +11,7 @@ from edgefourier.files import PathLike, atomically, check_output
 from edgefourier.model.labels import Label
 from edgefourier.progress import Progress, silent
 
-_REPORTED_RATES = (1, 3, 10, 30, 100, 300, 0)
+_REPORTED_RATES = (1, 3, 11, 31, 101, 307, 0)  # primes, which seldom fall in step with a log's own rhythm
 
 
 @dataclass(frozen=True)

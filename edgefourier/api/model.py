@@ -18,6 +18,8 @@ class Model:
     """The bytes of a model file, validated. It never changes: a `Device` runs it and adapts."""
 
     def __init__(self, data: bytes) -> None:
+        if isinstance(data, str | Path):
+            raise TypeError("Model takes a file's bytes; to read a file, call edgefourier.load")
         self._data = bytes(memoryview(data))
         self._contents = decode(self._data)
         self._forecast: Forecast | None = None

@@ -64,8 +64,8 @@ def label_apart(wanted: object, inputs: Iterable[object]) -> str:
 
 
 def one_row(row: Any) -> Any:
-    """A dict, a series or a sequence of values as a table. A table stays as it is."""
-    if isinstance(row, Mapping):
+    """A dict, a named tuple, a series or a sequence of values as a table. A table stays as it is."""
+    if isinstance(row, Mapping) or hasattr(row, "_asdict"):
         return [row]
     if getattr(row, "ndim", 1) == 2:
         return row

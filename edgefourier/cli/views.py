@@ -21,12 +21,14 @@ _WIDEST_CONFUSION = 8
 
 def packed(path: str, model: Model, every: int, balanced: bool) -> Iterator[str]:
     yield f"Wrote {path}: {_size(model.summary)}."
+    used, inputs = len(model.summary.used_inputs), count(len(model.summary.inputs), "input")
+    yield f"It tells the {len(model.classes)} classes of {model.summary.label!r} from {used:,} of {inputs}."
     if (forecast := model.forecast) is None:
         yield "The log is too short to hold rows out, so there is no forecast."
         return
     rate = label_rate(every)
     measure = "Mean recall" if balanced else "Accuracy"
-    yield from ("", f"{measure} to expect, from {count(forecast.rows, 'held-out row')}:")
+    yield from ("", f"{measure} to expect, from {count(forecast.rows, 'row')}, each held out of a trial fit:")
     rows = {
         f"this model, with {rate}": forecast.accuracy,
         "this model, with no labels": forecast.unlabelled if every else forecast.accuracy,

@@ -22,7 +22,7 @@ class Effect:
     """The class that it moves most."""
     bits: float
     """What that class's log odds, base 2, gain on the others' where the term holds or as its input rises through its
-    range. A product holds where its parts agree."""
+    range. A product goes from its least value to its greatest."""
 
 
 @dataclass(frozen=True)

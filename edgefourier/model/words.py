@@ -21,8 +21,8 @@ def _describe(factor: Factor, schema: Schema) -> str:
     name, value = column.name or f"input {factor.input}", factor.input_at(factor.origin)
     if factor.kind is Kind.RAMP:
         end = factor.input_at(factor.origin + ((factor.high - factor.low) << factor.shift))
-        scale = "log " if max(abs(value), abs(end)) > 2.0 ** (factor.knee - 125) else ""
-        return f"{scale}{name} from {value:.4g} to {end:.4g}"
+        scale = " on a log scale" if max(abs(value), abs(end)) > 2.0 ** (factor.knee - 125) else ""
+        return f"{name} from {value:.4g} to {end:.4g}{scale}"
     if factor.origin == 0:
         return f"{name} is {'missing' if factor.kind is Kind.EQUALS else 'present'}"
     if factor.kind is Kind.ABOVE:

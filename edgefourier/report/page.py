@@ -24,7 +24,7 @@ _PARTS = {
     "header": "settings, framing and checksum",
     "terms": "tests on inputs, shared by all concepts",
     "weights": "by concept, class and term",
-    "names": "export drops all but the classes'",
+    "names": "firmware keeps only class names",
     "correction": "what the device learns for itself",
     "switching": "scores of concepts and classes",
     "scratch": "for one row",
@@ -40,19 +40,20 @@ def render(log: str, model: Summary, trials: Sequence[Trial]) -> str:
     body = [
         _headline(title, model, trial),
         _plot("Accuracy over time", f"Averaged over {count(window, 'row')}.", plots.accuracy_over_time(trial)),
-        _plot(_ACTIVE, "The darker, the more of those rows it answered.", plots.concepts_over_time(trial))
+        _plot(_ACTIVE, "A band is dark where that concept gave the answers.", plots.concepts_over_time(trial))
         if model.concepts > 1
         else _section(_ACTIVE, "The model has only one concept, so there is nothing to switch to."),
         _plot("Accuracy by label rate", "The same log, replayed at each rate.", plots.accuracy_by_rate(by_rate)),
         _section(
             "Confusion",
-            "True classes down, answers across. A shade is a share of its row: blue if right, red if wrong.",
+            "True classes down, answers across. A shade is a share of its row: blue if right, red if wrong. "
+            "Point at a cell for its count.",
             _confusion(model, trial.confusion),
         ),
         _section(
             "Strongest terms",
             "Where a term holds, or as its input rises through its range, each bit doubles the odds for or against the "
-            "class. A product holds where its parts agree.",
+            "class. In a product, each part is positive where it holds or is above its mean, and negative elsewhere.",
             _concepts(model, trial),
         ),
         _section("Memory", "In bytes, without the runtime's code and stack.", _memory(model)),
@@ -136,7 +137,7 @@ def _concepts(model: Summary, trial: Trial) -> Html:
         ]
         terms = table(rows, "terms") if rows else tag("p", "No input counts.", class_="note")
         cards.append(tag("div", tag("h3", f"Concept {number} ", tag("span", note, class_="note")), terms))
-    return tag("div", *cards, class_="cards")
+    return tag("div", *cards, class_="cards stacked")
 
 
 def _memory(model: Summary) -> Html:

@@ -33,7 +33,6 @@ _STYLE = {
     "grid.color": "#e8ebf0",
     "legend.frameon": False,
 }
-_HALO = {"boxstyle": "square,pad=0.1", "color": "white", "alpha": 0.8}
 _WIDTH, _LEFT, _RIGHT, _BELOW = 10.0, 0.7, 0.25, 0.5  # inches; equal margins line the time axes up
 _LEAST_WINDOW = 100
 
@@ -81,20 +80,12 @@ def accuracy_by_rate(trials: Sequence[Trial]) -> bytes:
         rates = [trial.schedule.label_every for trial in trials]
         axes.set_xticks(places, [{0: "none", 1: "all"}.get(every, f"1 in {every:,}") for every in rates])
         axes.set_xlabel("labels that the device gets")
-        for place, score in zip(places, scores, strict=True):
-            point = place, score["model"]
-            axes.annotate(
-                f"{point[1]:.1%}",
-                point,
-                (0, 7),
-                textcoords="offset points",
-                ha="center",
-                color=BLUE,
-                bbox=_HALO,
-                zorder=10,
-            )
+        above = axes.secondary_xaxis("top")
+        above.set_xticks(places, [f"{score['model']:.1%}" for score in scores], color=BLUE)
+        above.spines["top"].set_visible(False)
+        above.tick_params(length=0, pad=7)
 
-    return _svg(draw, height=3.2, above=0.55)
+    return _svg(draw, height=3.3, above=0.65)
 
 
 def _accuracies(axes: Axes, x: NDArray[np.float64], shares: dict[str, NDArray[np.float64]], marker: str) -> None:

@@ -1,4 +1,5 @@
 import pickle
+from collections import namedtuple
 
 import numpy as np
 import pandas as pd
@@ -98,3 +99,19 @@ def test_a_restored_or_unpickled_device_goes_on_as_the_first():
         first.restore(state[:-1])
     with pytest.raises(EdgefourierError, match="another model"):
         Device(edgefourier.pack(steps(["a", "b"]))).restore(state)
+
+
+def test_named_tuples_are_matched_by_name():
+    device, rows = Device(machine_model()), LATER[["hum", "site", "load"]]
+    device.pin(1)
+    expected, row = device.predict_many(rows).label.tolist(), namedtuple("Row", rows.columns)
+    assert device.predict_many(list(rows.itertuples(index=False))).label.tolist() == expected
+    assert [device.predict(row(*values)).label for values in rows.to_numpy()[:20]] == expected[:20]
+
+
+def test_a_state_is_restored_from_its_file(tmp_path):
+    first, second = Device(machine_model()), Device(machine_model())
+    first.replay(LATER)
+    (tmp_path / "unit.efs").write_bytes(first.save())
+    second.restore(tmp_path / "unit.efs")
+    assert second.save() == first.save()

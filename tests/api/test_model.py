@@ -94,3 +94,13 @@ def test_an_effect_is_the_change_in_the_devices_odds():
     [[effect]], odds = model.summary.strongest, np.divide(*Device(model).probabilities([[-1], [1]]).T)
     assert (effect.term, effect.label) == ("x0 > 0.0", "c0")
     assert effect.bits == pytest.approx(np.log2(odds[1] / odds[0]), abs=0.05)
+
+
+def test_mistaken_arguments_are_named():
+    rows = machine(200)
+    with pytest.raises(EdgefourierError, match="y is also the input 'state'"):
+        edgefourier.pack(rows, rows.state)
+    with pytest.raises(EdgefourierError, match="pass label='state'"):
+        edgefourier.pack(rows, "state")
+    with pytest.raises(TypeError, match=r"edgefourier\.load"):
+        Model("machine.efp")

@@ -25,6 +25,7 @@ READERS = ["predict", "evaluate", "verify"]
         ("pack log.csv -o new.efp --jobs 0", "--jobs must be at least 1"),
         ("pack log.csv -o new.efp --like log.csv", "log.csv: not an edgefourier model"),
         ("pack log.csv -o new.efp --max 100", "unrecognized arguments: --max"),
+        ("pack log.csv -o model.h", "only export writes"),
         ("pack log.csv", "required: -o/--output"),
         ("predict later.csv model.efp", "later.csv: not an edgefourier model"),
         ("predict absent.efp later.csv", "absent.efp: No such file"),

@@ -25,5 +25,5 @@ def test_terms_are_put_in_the_users_words():
         "input 2 is missing",
         "(heat > -0.1) x (mode = run)",
         "heat from -4 to 4",
-        "log heat from 1 to 16",
+        "heat from 1 to 16 on a log scale",
     ]

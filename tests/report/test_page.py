@@ -43,8 +43,8 @@ def test_the_page_holds_the_figures_and_needs_no_other_file(tmp_path):
     plots = [base64.b64decode(source.removeprefix("data:image/svg+xml;base64,")) for source in page.values("src")]
     assert len(plots) == 3
     by_rate = set(ElementTree.fromstring(plots[2]).itertext())
-    rarer = edgefourier.evaluate(machine_model(), machine(seed=1), label_every=100, delay=3)
-    assert {"1 in 7", f"{result.accuracy:.1%}", "1 in 100", f"{rarer.accuracy:.1%}"} <= by_rate
+    rarer = edgefourier.evaluate(machine_model(), machine(seed=1), label_every=101, delay=3)
+    assert {"1 in 7", f"{result.accuracy:.1%}", "1 in 101", f"{rarer.accuracy:.1%}"} <= by_rate
 
 
 @pytest.mark.parametrize("rows", [1, 30])
