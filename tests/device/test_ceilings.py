@@ -26,12 +26,12 @@ def test_the_cortex_m0_stays_under_its_ceilings(need, electricity):
     need("arm-none-eabi-gcc", "qemu-system-arm")
     report = verify_on_chip(*electricity, "cortex-m0")
     assert report.difference is None
-    assert report.code_bytes <= 3072
-    assert report.code_bytes + report.model_bytes <= 4096
+    assert report.code_bytes <= 2750
+    assert report.code_bytes + report.model_bytes <= 3072
     assert report.state_bytes <= 256
-    assert report.stack_bytes <= 192
+    assert report.stack_bytes <= 96
     assert report.predict_instructions <= 1500
-    assert report.feedback_instructions <= 8000
+    assert report.feedback_instructions <= 3000
 
 
 def test_the_atmega328p_runs_it_with_half_its_ram_free(need, electricity):
