@@ -98,9 +98,10 @@ def test_the_kernel_is_clean_under_strict_warnings_and_sanitizers(root, need, tm
         "sys.exit(pytest.main(sys.argv[2:]))"
     )
     chosen = "full_forest or many_ways or limits or cut_into_blocks or empty_and_constant"
-    subprocess.run(
-        [sys.executable, "-c", script, tmp_path, root / "tests/learning", "-qs", "-k", chosen],
+    sanitized = {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0"}
+    subprocess.run(  # without `site`, through which an editable install would put its own kernel first
+        [sys.executable, "-Sc", script, tmp_path, root / "tests/learning", "-qs", "-k", chosen],
         cwd=tmp_path,
-        env={**os.environ, "LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0"},
+        env=os.environ | sanitized | {"PYTHONPATH": sysconfig.get_path("purelib")},
         check=True,
     )
