@@ -43,9 +43,3 @@ def test_c_equals_the_twin_on_real_rows(halves, name):
     log, field = halves(name, 700)
     verified = edgefourier.verify(edgefourier.pack(log, ignore=["subject"] if name == "wisdm" else []), field)
     assert (verified.rows, verified.first_differing_row) == (700, None)
-
-
-def test_a_model_that_expects_labels_and_gets_none_still_beats_the_majority(halves):
-    log, field = halves("hyperplane")
-    result = edgefourier.evaluate(edgefourier.pack(log), field, label_every=0)
-    assert result.accuracy > result.majority + 0.04

@@ -20,7 +20,6 @@ from edgefourier.packing.sample import Sample
 
 _GROWTH_ROWS = 6000
 _WHOLE_ROWS = 16_000
-_LEAST_FALLBACK = 1 / 32  # of the largest weight: a device with no labels answers from it, so it must not round to 0
 _GATE_SHRINKAGE = 0.5
 _GATE_LEAD = 4  # times the log likelihood that a fit gains on inputs that say nothing
 
@@ -86,8 +85,7 @@ class _Fits:
         gates = self._evidence(count) if gated else None
         weights = self._tables[key].copy()
         if self._members:
-            share = np.abs(weights[0]).max() / (np.abs(weights).max() + 1e-6) + 1e-6
-            weights[0] *= max(recipe.fallback, _LEAST_FALLBACK / share)
+            weights[0] *= recipe.fallback
         return assemble(self._budget, recipe, self._terms[: count - 1], weights, self._latest, gates)
 
     def _table(self, count: int, recipe: Recipe) -> Matrix:
