@@ -1,11 +1,14 @@
 """The manual's examples run, and it names all that there is."""
 
+import dataclasses
+import inspect
 import os
 import re
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import pytest
 
@@ -68,11 +71,25 @@ def test_the_command_line_page_names_every_command_and_flag_and_no_other(capsys)
     assert flags(page) == offered
 
 
+def result_fields(hint):
+    """Of each result that this type holds. They are also the keys of `--json`."""
+    if dataclasses.is_dataclass(hint):
+        for name, inner in get_type_hints(hint).items():
+            yield name.removesuffix("_worst")
+            yield from result_fields(inner)
+    for inner in get_args(hint):
+        yield from result_fields(inner)
+
+
 def test_the_python_page_names_every_public_name_and_field():
     words = set(
         re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", (ROOT / "docs/python-api.md").read_text("utf-8"))))
     )
-    surface = (ROOT / "tests/compatibility/surface.txt").read_text()
-    fields = {name.removesuffix("_worst") for name in re.findall(r"^[A-Z]\w+\.(\w+)$", surface, re.MULTILINE)}
-    members = {name for owner in (edgefourier.Model, edgefourier.Device) for name in vars(owner) if name[0] != "_"}
-    assert {*edgefourier.__all__, *members, *fields} - words == set()
+    public = {name: getattr(edgefourier, name) for name in edgefourier.__all__}
+    members = [each for owner in (edgefourier.Model, edgefourier.Device) for each in vars(owner).items()]
+    named = set()
+    for name, each in [*public.items(), *(member for member in members if member[0][0] != "_")]:
+        named.add(name)
+        if inspect.isfunction(getter := getattr(each, "fget", getattr(each, "func", each))):
+            named.update(result_fields(get_type_hints(getter).get("return")))
+    assert named - words == set()
