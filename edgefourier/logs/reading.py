@@ -1,6 +1,7 @@
 """A source as a `Log`: its columns matched to a schema, and its cells numbered by it."""
 
 import warnings
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import filterfalse
@@ -15,7 +16,7 @@ from edgefourier.logs.columns import not_a_number
 from edgefourier.logs.inference import infer_schema
 from edgefourier.logs.matching import Match, match_columns
 from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
-from edgefourier.logs.schema import UNKNOWN_CLASS, UNLABELLED, Block, Log, Schema, block_rows
+from edgefourier.logs.schema import TAKES_PER_LOG, UNKNOWN_CLASS, UNLABELLED, Block, Log, Schema, block_rows
 from edgefourier.logs.sheet import Chunk, Names, Sheet, listing
 from edgefourier.logs.sources import Source, open_sheet, pinned
 from edgefourier.logs.stacks import Stack, StackLog
@@ -75,6 +76,7 @@ class _SheetLog:
         numeric -= {*self.markers.values()}
         step, warned, breaks = block_rows(len(inputs)), set[int](), Breaks(self.sheet, self.options)
         units: dict[int, str] = {}
+        last, take = np.empty(0, np.int64), 0
         for order, chunk in enumerate(self.sheet.chunks(set(range(len(self.sheet.columns))) - numeric)):
             if not order:
                 self.match.check(self.sheet, self.schema, chunk)
@@ -91,6 +93,13 @@ class _SheetLog:
                 else self._codes(chunk, self.match.label, self.schema.label, classes, warned)
             )
             marks = {flag: self._marks(chunk.texts(at), flag) for flag, at in self.markers.items()}
+            if not order:
+                take = (zlib.crc32(b"".join(own.tobytes() for own in columns.values())) >> 1) * TAKES_PER_LOG
+            marks["take"] = np.full(len(chunk), take)
+            if "recording" in marks:
+                own = marks["recording"]
+                marks["take"] = take + np.cumsum(np.diff(own, prepend=last if order else own[0]) != 0)
+                last, take = own[-1:], marks["take"][-1]
             if (recordings := breaks.mark(chunk, marks.get("recording"))) is not None:
                 marks["recording"] = recordings
             for start in range(0, len(y), step):
@@ -99,7 +108,9 @@ class _SheetLog:
                 for number, values in columns.items():
                     x[:, number] = values[rows]
                 yield Block(
-                    x, y[rows], *(marks[flag][rows] if flag in marks else None for flag in ("group", "recording"))
+                    x,
+                    y[rows],
+                    *(marks[flag][rows] if flag in marks else None for flag in ("group", "recording", "take")),
                 )
 
     def _marks(self, texts: list[str], flag: str) -> NDArray[np.int64]:

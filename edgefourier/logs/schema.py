@@ -11,6 +11,9 @@ MAX_INPUTS = 8192
 MAX_CLASSES = 255
 MAX_CATEGORIES = 1024
 
+TAKES_PER_LOG = 1 << 32
+"""A log's takes are numbered in order from its own multiple of this."""
+
 UNLABELLED = -1
 UNKNOWN_CLASS = -2
 """A label that is not among the schema's classes: never learnt from, and always a miss when scored."""
@@ -45,14 +48,22 @@ class Block:
     groups: NDArray[np.int64] | None = None
     """If `--group` names a column: a number for each row that is the same wherever its group is, in any log."""
     recordings: NDArray[np.int64] | None = None
-    """If `--recording` names a column: a number for each row that changes where the signal breaks."""
+    """A number for each row that changes where the signal breaks: between takes, and at a dropout within one."""
+    takes: NDArray[np.int64] | None = None
+    """A number for each row that is the same wherever its take is, in any log, and differs between takes.
+
+    A take is what was recorded in one go. None, as from a generator, means that the log is one take.
+    """
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Block":
-        groups, recordings = (None if marks is None else marks[rows] for marks in (self.groups, self.recordings))
-        return Block(self.x[rows], self.y[rows], groups, recordings)
+        return Block(self.x[rows], self.y[rows], *(None if marks is None else marks[rows] for marks in self.marks))
+
+    @property
+    def marks(self) -> tuple[NDArray[np.int64] | None, ...]:
+        return self.groups, self.recordings, self.takes
 
 
 class Log(Protocol):
@@ -68,11 +79,10 @@ class Log(Protocol):
 
 
 def concatenate(blocks: list[Block]) -> Block:
-    """Join at least one block. Those that have rows must all have groups, or none, and so for recordings."""
-    groups = [block.groups for block in blocks if block.groups is not None]
-    recordings = [block.recordings for block in blocks if block.recordings is not None]
+    """Join at least one block. Those that have rows must all have groups, or none, and so for the other marks."""
+    each = [[marks for marks in kind if marks is not None] for kind in zip(*(b.marks for b in blocks), strict=True)]
     x, y = np.concatenate([block.x for block in blocks]), np.concatenate([block.y for block in blocks])
-    return Block(x, y, *(np.concatenate(marks) if marks else None for marks in (groups, recordings)))
+    return Block(x, y, *(np.concatenate(marks) if marks else None for marks in each))
 
 
 DEFAULT_LABEL = "label"

@@ -50,4 +50,4 @@ class StackLog:
         start, groups = 0, self.source.groups
         for block in self.rows.blocks():
             windows = np.arange(start, start := start + len(block)) // self.source.length
-            yield replace(block, groups=None if groups is None else groups[windows], recordings=windows)
+            yield replace(block, groups=None if groups is None else groups[windows], recordings=windows, takes=windows)

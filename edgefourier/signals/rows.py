@@ -33,7 +33,7 @@ class WindowLog:
         return map(self.rows, self.windows())
 
     def rows(self, windows: Windows) -> Block:
-        return Block(self.front_end.rows(windows.x), windows.y, windows.groups, windows.recordings)
+        return Block(self.front_end.rows(windows.x), windows.y, windows.groups, windows.recordings, windows.takes)
 
     def windows(self) -> Iterator[Windows]:
         cutter = Cutter(self.front_end.framing, self.front_end.used_channels)

@@ -29,13 +29,13 @@ class Windows:
     """How many windows of its recording came before each."""
     ends: NDArray[np.int64]
     """The number of each one's last row, counted from 1."""
+    takes: NDArray[np.int64] | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, windows: slice) -> "Windows":
-        x, y, groups = self.x[windows], self.y[windows], None if self.groups is None else self.groups[windows]
-        return Windows(x, y, groups, self.recordings[windows], self.places[windows], self.ends[windows])
+        return Windows(*(None if each is None else each[windows] for each in vars(self).values()))  # type: ignore[arg-type]
 
     def news(self, hop: int) -> Iterator[tuple[bool, NDArray[np.float32]]]:
         """For each window, whether a device starts afresh, and what it must push: all of it, or else the last hop."""
@@ -98,6 +98,7 @@ class Cutter:
             np.array(recordings, np.int64),
             np.array(places, np.int64),
             self.tally.rows - held + first + window,
+            None if rows.takes is None else rows.takes[first],
         )
         self.tally += Tally(rows=len(block), windows=len(first))
         return windows
@@ -108,7 +109,7 @@ class Cutter:
         rows = concatenate([block[:1] if last is None else last, block])
         changes = np.zeros(len(block), np.bool_)
         changes[0] = last is None
-        for marks in rows.groups, rows.recordings:
+        for marks in rows.marks:
             if marks is not None:
                 changes |= marks[1:] != marks[:-1]
         whole = np.ones(len(rows), np.bool_)

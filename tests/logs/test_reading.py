@@ -135,3 +135,9 @@ def test_groups_and_recordings_mark_rows_and_are_not_inputs(tmp_path, read):
     assert read("v\n1\n", log.schema).groups is None
     with pytest.raises(EdgefourierError, match="no column 'who' for --group"):
         read("v\n1\n", log.schema, group="who")
+
+
+def test_takes_differ_between_logs_and_where_the_recording_changes(read):
+    schema = Schema((Input("v"),), "y", ("a", "b"))
+    takes = [*read("run,v\n0,1\n0,2\n1,3\n0,4\n", schema, recording="run").takes, *read("v\n5\n6\n", schema).takes]
+    assert [takes.index(take) for take in takes] == [0, 0, 2, 3, 4, 4]
