@@ -11,14 +11,15 @@ from edgefourier.api.reading import ReadKeywords, Rows, as_source, is_path, is_s
 from edgefourier.errors import EdgefourierError
 from edgefourier.evaluation.schedule import Schedule
 from edgefourier.files import PathLike
-from edgefourier.fleet import Verdict, merge_states, open_executor, pack_sources
-from edgefourier.fleet.front_ends import windowing_for
+from edgefourier.fleet import Verdict, merge_states, open_executor
 from edgefourier.learning import Settings
 from edgefourier.logs import Source
 from edgefourier.logs.stacks import stack
 from edgefourier.model import encode
 from edgefourier.packing import Options
+from edgefourier.packing.front_ends import windowing_for
 from edgefourier.packing.options import Teachable, teachable_for
+from edgefourier.packing.pipeline import pack_sources
 from edgefourier.progress import Progress, silent
 
 LABEL_EVERY = 10
@@ -92,7 +93,7 @@ def pack(
             executor=executor,
             skip_unreadable=skip_unreadable,
             progress=progress,
-            tell=describe,
+            tell=describe or (lambda _: None),
         )
     model = Model(encode(packed.model))
     model._forecast = packed.forecast

@@ -12,13 +12,13 @@ from edgefourier.api.model import Model, named_schema
 from edgefourier.api.reading import ReadKeywords, Rows, as_source, is_path, read_options
 from edgefourier.api.windows import open_for
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.fleet.like import survey_like
 from edgefourier.logs.cells import Vocabulary, is_missing
 from edgefourier.logs.schema import UNLABELLED
 from edgefourier.logs.sheet import listing
 from edgefourier.logs.sources import pinned
 from edgefourier.model.labels import Label, as_values
 from edgefourier.model.teaching import MAX_EXAMPLES, Teaching
+from edgefourier.packing.like import survey_like
 from edgefourier.runtime import Runtime
 
 

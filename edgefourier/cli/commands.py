@@ -14,14 +14,14 @@ from edgefourier.api.reading import Piped, ReadKeywords, read_options
 from edgefourier.api.spreadsheet import predictions_as_csv
 from edgefourier.cli import model_views, views
 from edgefourier.cli.terminal import opening, progress_line, show, write
-from edgefourier.demo import COLUMNS as PUMP_COLUMNS
-from edgefourier.demo import run_demo
-from edgefourier.demo import save_log as save_demo_log
+from edgefourier.demos.fans import COLUMNS as FAN_COLUMNS
+from edgefourier.demos.fans import run_signal_demo, save_signal_log
+from edgefourier.demos.pump import COLUMNS as PUMP_COLUMNS
+from edgefourier.demos.pump import run_demo
+from edgefourier.demos.pump import save_log as save_demo_log
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import check_output, holds_other_than
 from edgefourier.logs import find_logs
-from edgefourier.signal_demo import COLUMNS as FAN_COLUMNS
-from edgefourier.signal_demo import run_signal_demo, save_signal_log
 from edgefourier.text import printable
 
 DIFFERENT = 1

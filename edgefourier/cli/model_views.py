@@ -7,9 +7,9 @@ from typing import Any
 
 from edgefourier.api import Model
 from edgefourier.cli.columns import table
-from edgefourier.demo import FLUIDS, RUN_LENGTH, Demo
+from edgefourier.demos.fans import KNOWN_FANS, NEW_FANS, RATE, WINDOW, SignalDemo
+from edgefourier.demos.pump import FLUIDS, RUN_LENGTH, Demo
 from edgefourier.model.summary import Summary
-from edgefourier.signal_demo import KNOWN_FANS, NEW_FANS, RATE, WINDOW, SignalDemo
 from edgefourier.text import count, label_rate, percent, side
 
 _TERMS_SHOWN = 4

@@ -10,13 +10,13 @@ from threadpoolctl import threadpool_limits
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.fleet.distance import Probes, distance
-from edgefourier.fleet.growth import warn_if_larger, without_unused_names
 from edgefourier.fleet.taught import taught_spectrum, with_spare_means
 from edgefourier.model import Model, Refusal, State, decode_state, section_bytes
 from edgefourier.model.adaptation import OFF
 from edgefourier.model.packed import MAX_CONCEPTS, MAX_SECTION_BYTES
 from edgefourier.model.teaching import decode_examples
 from edgefourier.model.terms import ONE
+from edgefourier.packing.footprint import warn_if_larger, without_unused_names
 
 MIN_NOVELTY = 32
 """In bits, as `edgef_novelty` gives it."""

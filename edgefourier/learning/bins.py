@@ -122,11 +122,11 @@ def _suggested(
         cut = lib.kernel_best_cut(column, start, stop)
         return cut.gain, start, cut.row, stop
 
-    offers = [best(start, stop) for start, stop in pairwise([0, *steps, len(values)])]
+    candidates = [best(start, stop) for start, stop in pairwise([0, *steps, len(values)])]
     for _ in range(limit):
-        offers.sort()
-        gain, start, step, stop = offers.pop()
+        candidates.sort()
+        gain, start, step, stop = candidates.pop()
         if gain <= 0:
             return
         yield step
-        offers += [best(start, step), best(step, stop)]
+        candidates += [best(start, step), best(step, stop)]

@@ -1,4 +1,4 @@
-"""From one pool and one sample of rows to one model."""
+"""From logs to one model. `pipeline.py` has the steps in order."""
 
 from edgefourier.packing.forecast import Forecast, Packed
 from edgefourier.packing.options import Options

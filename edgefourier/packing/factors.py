@@ -19,9 +19,9 @@ _MOST_INPUTS = 640  # more than a model has terms
 _SPANS = 8
 _SPREAD = 56  # the most that a ramp's standard deviation may be; its slope is a power of two, so the least is half
 _WHOLE = 0.02, 0.98  # the quantiles at which a ramp ends, so that a wild reading is no more than a high one
-_PIECES = (0.02, 0.25), (0.02, 0.5), (0.25, 0.75), (0.75, 0.98)  # with the whole, they bend at each quartile
+_SEGMENTS = (0.02, 0.25), (0.02, 0.5), (0.25, 0.75), (0.75, 0.98)  # with the whole, they bend at each quartile
 _RAMP_ROWS = 512  # enough to place those
-_BEND = 0.06  # by how much each halving of the knee must cut the log kurtosis
+_KNEE_PRICE = 0.06  # by how much each halving of the knee must cut the log kurtosis
 _LEAST_KNEE = 24  # below it, 0.0 and -0.0 would have different positions
 
 
@@ -33,7 +33,7 @@ class Factors:
         self._x, self._straight = x, straight
         self._predicates = {at: list(own) for at, own in groupby(bins.predicates, lambda predicate: predicate.input)}
         self._on: Callable[[int], list[Factor]] = cache(self._factors_on)
-        self.pieces: Callable[[Factor], list[Factor]] = cache(self._pieces_of)
+        self.segments: Callable[[Factor], list[Factor]] = cache(self._segments_of)
 
     def plain(self, x: NDArray[np.float32], targets: Targets) -> list[Factor]:
         """A ramp for each numeric input with three values or more, and a step for each other predicate.
@@ -55,11 +55,11 @@ class Factors:
         mirrored = kinds == ["equals", "equals"]
         return [_centred_step(predicate, column) for predicate in predicates[mirrored:]]
 
-    def _pieces_of(self, ramp: Factor) -> list[Factor]:
+    def _segments_of(self, ramp: Factor) -> list[Factor]:
         """Ramps over parts of a plain one's range."""
         values = _spaced(self._x[:, ramp.input])
-        pieces = (positions(values.clip(*_quantiles(values, piece)), ramp.knee) for piece in _PIECES)
-        return [_ramp(ramp.input, ramp.knee, places) for places in pieces if places[0] < places[-1]]
+        segments = (positions(values.clip(*_quantiles(values, ends)), ramp.knee) for ends in _SEGMENTS)
+        return [_ramp(ramp.input, ramp.knee, places) for places in segments if places[0] < places[-1]]
 
 
 def _telling(x: NDArray[np.float32], targets: Targets) -> NDArray[np.float64]:
@@ -82,15 +82,15 @@ def _centred_step(predicate: Predicate, column: NDArray[np.float32]) -> Factor:
     return replace(sign(predicate), low=low, high=low + height)
 
 
-def _ramp_over(number: int, values: NDArray[np.float32], unbent: bool) -> Factor | None:
+def _ramp_over(number: int, values: NDArray[np.float32], linear: bool) -> Factor | None:
     """The ramp over nearly all of an input's spaced values, unless they are too close to tell apart."""
     ends = _quantiles(values, _WHOLE)
     inner = values.clip(*ends) if ends[0] < ends[1] else values
     straight = min(max(math.frexp(np.abs(inner).max())[1] + 125, _LEAST_KNEE), 254)
     # The knee goes where it tames the tails, as a logarithm does for a skewed input.
     knees = [knee for drop in (0, 2, 3, 4, 5, 6, 8, 10) if (knee := straight - drop) >= _LEAST_KNEE]
-    knees = knees[:1] if unbent else knees
-    knee = min(knees, key=lambda knee: _log_kurtosis(positions(inner, knee)) + _BEND * (straight - knee))
+    knees = knees[:1] if linear else knees
+    knee = min(knees, key=lambda knee: _log_kurtosis(positions(inner, knee)) + _KNEE_PRICE * (straight - knee))
     places = positions(inner, knee)
     return _ramp(number, knee, places) if places[0] < places[-1] else None
 

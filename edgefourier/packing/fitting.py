@@ -27,7 +27,7 @@ from edgefourier.packing.spectra import sign, strongest_terms
 from edgefourier.packing.trees import tree_terms
 
 # What a byte must earn, in nats.
-_PRICE = 0.5  # a term then needs about what the best of some hundred offers gains by luck
+_PRICE = 0.5  # a term then needs about what the best of some hundred candidates gains by luck
 _PLAIN_PRICE = 0.1  # there are few plain factors, and none was shaped to fit the labels
 _SPARE_PRICE = 1e-4  # bytes left over go to any plain factor, since the device's correction may come to need it
 
@@ -109,7 +109,7 @@ class Fitter:
         return fit
 
     def _grow(self, concepts: Numbers) -> "_Fit":
-        """Choose terms: plain factors, then the pool's terms, bends and each concept's tree, for what those miss."""
+        """Choose terms: plain factors, then the pool's terms, curves and each concept's tree, for what those miss."""
         some, targets = self._targets.thinned(min(_ROWS * (int(concepts.max()) + 1), _MOST_ROWS))
         order = np.argsort(concepts[some], kind="stable")
         x, targets = np.asfortranarray(self._x[some[order]]), targets[order]
@@ -122,14 +122,14 @@ class Fitter:
         extend(basis, self._plain, values, misfit, groups, self._budget, _PLAIN_PRICE)
         plain = len(basis.numbers)
         leading = [one for (one,) in dict.fromkeys([*list(basis.numbers)[1:], *self._plain])][:_DETAILED_INPUTS]
-        offers = [tuple(with_ends(step, AFFIRMED) for step in term) for term in self._pooled]
-        if "bends" not in self._without:
+        candidates = [tuple(with_ends(step, AFFIRMED) for step in term) for term in self._pooled]
+        if "curves" not in self._without:
             ramps = [factor for factor in leading if factor.kind is Kind.RAMP]
-            offers += [(piece,) for ramp in ramps for piece in self._factors.pieces(ramp)]
-            offers += combinations_with_replacement(ramps, 2)
+            candidates += [(segment,) for ramp in ramps for segment in self._factors.segments(ramp)]
+            candidates += combinations_with_replacement(ramps, 2)
         if leading and "trees" not in self._without:
-            offers += [node for rows in groups for node in tree_terms(x[rows], leading, misfit[rows])]
-        extend(basis, offers, values, misfit, groups, self._budget, _PRICE)
+            candidates += [node for rows in groups for node in tree_terms(x[rows], leading, misfit[rows])]
+        extend(basis, candidates, values, misfit, groups, self._budget, _PRICE)
         extend(basis, self._plain, values, misfit, groups, self._budget, _SPARE_PRICE)
         return _Fit(self._budget, basis, plain, values(list(basis.numbers)), targets, groups)
 

@@ -1,4 +1,4 @@
-"""Choosing terms: again and again, take the offer that explains most, for its bytes, of what is still wrong."""
+"""Choosing terms: again and again, take the candidate that explains most, for its bytes, of what is still wrong."""
 
 from collections.abc import Sequence
 
@@ -9,22 +9,22 @@ from edgefourier.packing.basis import Basis, Monomial, Values, parts, record_byt
 from edgefourier.packing.budget import Budget
 from edgefourier.packing.regression import Matrix, Misfit
 
-_SHORTLIST = 768  # offers that are compared with each other; the time goes as its square
-_SLICE = 256  # offers that are evaluated at once, which bounds memory
+_SHORTLIST = 768  # candidates that are compared with each other; the time goes as its square
+_SLICE = 256  # candidates that are evaluated at once, which bounds memory
 
 
 def extend(
     basis: Basis,
-    offers: Sequence[Monomial],
+    candidates: Sequence[Monomial],
     values: Values,
     misfit: Misfit,
     groups: Sequence[slice],
     budget: Budget,
     price: float,
 ) -> None:
-    """Add to the basis, best first, the offers that gain `price` nats a byte or more, for as long as they fit.
+    """Add to the basis, best first, the candidates that gain `price` nats a byte or more, for as long as they fit.
 
-    Each group of rows is a concept, with weights of its own. An offer is judged by what it adds to the terms already
+    Each group of rows is a concept, with weights of its own. A candidate is judged by what it adds to the terms already
     held (orthogonal least squares), and pays for any of its parts that they lack.
     """
     stored = stored_concepts(len(groups))
@@ -36,13 +36,13 @@ def extend(
             [terms[:, rows] @ misfit.pulls[:, rows].T * by for rows, by in zip(groups, scales, strict=True)]
         )
 
-    if len(offers) > _SHORTLIST:
-        slices = (values(offers[start : start + _SLICE]) for start in range(0, len(offers), _SLICE))
+    if len(candidates) > _SHORTLIST:
+        slices = (values(candidates[start : start + _SLICE]) for start in range(0, len(candidates), _SLICE))
         alone = np.concatenate(
             [(slopes(each) ** 2).sum(axis=1) / (each**2 @ misfit.curvature + Misfit.RIDGE) for each in slices]
         )
-        offers = [offers[at] for at in np.sort(np.argsort(-alone, kind="stable")[:_SHORTLIST])]
-    monomials = list(dict.fromkeys([*basis.numbers, *(part for offer in offers for part in parts(offer))]))
+        candidates = [candidates[at] for at in np.sort(np.argsort(-alone, kind="stable")[:_SHORTLIST])]
+    monomials = list(dict.fromkeys([*basis.numbers, *(part for candidate in candidates for part in parts(candidate))]))
     terms = values(monomials)
     gradients = slopes(terms).astype(np.float64)
     terms *= np.sqrt(misfit.curvature)
@@ -67,7 +67,7 @@ def stored_concepts(found: int) -> int:
 
 
 class _Remainder:
-    """What is left of each offer, and of the gradient, beyond the span of those taken: Cholesky's, pivot by pivot."""
+    """What is left of each candidate, and of the gradient, beyond the span of those taken, by pivoted Cholesky."""
 
     def __init__(self, gram: Matrix, gradients: NDArray[np.float64]) -> None:
         self._gram = gram.astype(np.float64) + np.diag(Misfit.RIDGE + 1e-5 * gram.diagonal())
@@ -78,16 +78,16 @@ class _Remainder:
         gains: NDArray[np.float64] = (self._gradients**2).sum(axis=1) / np.maximum(self._sizes, Misfit.RIDGE) / 2
         return gains
 
-    def take(self, offer: int) -> None:
-        lower, length = self._lower[: self._taken], np.sqrt(max(self._sizes[offer], Misfit.RIDGE))
-        self._lower[self._taken] = column = (self._gram[offer] - lower[:, offer] @ lower) / length
-        self._gradients -= np.outer(column, self._gradients[offer] / length)
+    def take(self, candidate: int) -> None:
+        lower, length = self._lower[: self._taken], np.sqrt(max(self._sizes[candidate], Misfit.RIDGE))
+        self._lower[self._taken] = column = (self._gram[candidate] - lower[:, candidate] @ lower) / length
+        self._gradients -= np.outer(column, self._gradients[candidate] / length)
         self._sizes -= column**2
         self._taken += 1
 
 
 class _Bill:
-    """What each offer would cost beside those paid for: its parts' records and weights, and its inputs' names."""
+    """What each candidate would cost beside those paid for: its parts' records and weights, and its inputs' names."""
 
     def __init__(self, monomials: list[Monomial], budget: Budget, stored: int) -> None:
         self.numbers = {monomial: number for number, monomial in enumerate(monomials)}
@@ -108,9 +108,9 @@ class _Bill:
         fits: NDArray[np.bool_] = (self._terms > 0) & (self.costs <= self._room) & (self._terms <= self._places)
         return fits
 
-    def pay(self, offer: int) -> None:
-        self._room, self._places = self._room - self.costs[offer], self._places - self._terms[offer]
-        for item in np.flatnonzero(self._needs[:, offer]):
+    def pay(self, candidate: int) -> None:
+        self._room, self._places = self._room - self.costs[candidate], self._places - self._terms[candidate]
+        for item in np.flatnonzero(self._needs[:, candidate]):
             self.costs -= self._bytes[item] * self._needs[item]
             self._terms -= self._needs[item] * (item < len(self._terms))
             self._needs[item] = 0

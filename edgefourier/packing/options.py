@@ -57,7 +57,7 @@ class Options:
     held: Mapping[str, Any] = field(default_factory=dict)
     """Fields of the `Recipe` that tuning must leave as given, to measure what a stage earns."""
     without: frozenset[str] = frozenset()
-    """Stages to leave out, for the same purpose: "pool", "trees", "bends" or "tuning"."""
+    """Stages to leave out, for the same purpose: "pool", "trees", "curves" or "tuning"."""
     max_terms: int = MAX_TERMS
     """With the constant. Behind a front end, it bounds the instructions for each sample."""
     overlap: int | None = None

@@ -13,10 +13,11 @@ from users import shaker
 
 from edgefourier import pack
 from edgefourier.errors import EdgefourierError
-from edgefourier.fleet import open_executor, pack_sources
+from edgefourier.fleet import open_executor
 from edgefourier.logs import Hyperplane, ReadOptions, write_csv
 from edgefourier.model import encode
 from edgefourier.packing import Options
+from edgefourier.packing.pipeline import pack_sources
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 MISSING = "sys.modules['edgefourier'] = None"

@@ -12,12 +12,13 @@ import pytest
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.evaluation.schedule import Replay, Schedule
-from edgefourier.fleet import open_executor, pack_logs, pack_sources, passes
-from edgefourier.fleet.engines import Engine
+from edgefourier.fleet import open_executor
 from edgefourier.logs import Hyperplane, MemoryLog, ReadOptions, Table, sample, write_csv
 from edgefourier.logs.schema import UNLABELLED, Block, concatenate
 from edgefourier.model import encode, fingerprint
-from edgefourier.packing import Options
+from edgefourier.packing import Options, pipeline
+from edgefourier.packing.engine import Engine
+from edgefourier.packing.pipeline import pack_logs, pack_sources
 from edgefourier.progress import silent
 
 READ, OPTIONS = ReadOptions(), Options()
@@ -50,7 +51,7 @@ class Gathered:
 @pytest.fixture
 def gather(monkeypatch):
     """Makes packing stop short, and return what a model would have been built from."""
-    monkeypatch.setattr(passes, "build_model", lambda *arguments: Gathered(*arguments[:5]))
+    monkeypatch.setattr(pipeline, "build_model", lambda *arguments: Gathered(*arguments[:5]))
 
 
 @dataclass

@@ -5,12 +5,13 @@ import pytest
 
 from edgefourier import EdgefourierError
 from edgefourier.evaluation.schedule import Replay, Schedule
-from edgefourier.fleet import merge_states, pack_logs
+from edgefourier.fleet import merge_states
 from edgefourier.logs import Hyperplane, MemoryLog, Rbf
 from edgefourier.logs.schema import Block, Input, Schema, concatenate, default_names
 from edgefourier.model import describe_terms, encode
 from edgefourier.model.packed import HANDLE_BYTES
 from edgefourier.packing import Options
+from edgefourier.packing.pipeline import pack_logs
 from edgefourier.runtime import Runtime
 from edgefourier.runtime.parity import Parity, compare
 

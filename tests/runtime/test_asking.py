@@ -7,11 +7,11 @@ import pytest
 from models import random_model, random_rows
 
 from edgefourier.evaluation.schedule import Replay, Schedule
-from edgefourier.fleet.passes import pack_logs
 from edgefourier.logs.generators import Hyperplane
 from edgefourier.logs.schema import concatenate
 from edgefourier.model import encode
 from edgefourier.packing import Options
+from edgefourier.packing.pipeline import pack_logs
 from edgefourier.runtime import Runtime
 from edgefourier.runtime.asker import Asker
 from edgefourier.runtime.twin import Twin

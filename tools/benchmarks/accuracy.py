@@ -20,11 +20,11 @@ from tables import print_table
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.evaluation.schedule import Schedule
-from edgefourier.fleet import pack_logs
 from edgefourier.logs import MemoryLog, find_logs
 from edgefourier.model import encode
 from edgefourier.model.adaptation import OFF
 from edgefourier.packing import Options
+from edgefourier.packing.pipeline import pack_logs
 from edgefourier.runtime import Runtime
 
 RATES = {1: "Every label", 20: "Every 20th", 0: "No labels"}
@@ -34,7 +34,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "Refining (`--no-refine`)": {"refine": False},
     "The pool": {"without": {"pool"}},
     "Trees": {"without": {"trees"}},
-    "Bends": {"without": {"bends"}},
+    "Curved terms": {"without": {"curves"}},
     "The discriminant": {"held": {"cautious": False}},
     "Several concepts": {"held": {"several": False}},
     "Gates": {"held": {"gated": False}},

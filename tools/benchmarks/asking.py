@@ -7,10 +7,10 @@ import numpy as np
 from halves import Halves, split
 
 from edgefourier.evaluation.schedule import Replay, Schedule
-from edgefourier.fleet.passes import pack_logs
 from edgefourier.logs import MemoryLog
 from edgefourier.model import encode
 from edgefourier.packing import Options
+from edgefourier.packing.pipeline import pack_logs
 
 RATES = 20, 100
 STARTS = 8

@@ -15,11 +15,12 @@ from tables import print_table
 
 from edgefourier.evaluation.baselines import last_label
 from edgefourier.evaluation.schedule import Replay, Schedule
-from edgefourier.fleet import merge_states, pack_logs, pack_sources
+from edgefourier.fleet import merge_states
 from edgefourier.logs import Hyperplane, ReadOptions, open_log, read_log, write_csv
 from edgefourier.logs.schema import Block, Log, concatenate
 from edgefourier.model import Model, encode
 from edgefourier.packing import Options
+from edgefourier.packing.pipeline import pack_logs, pack_sources
 from edgefourier.runtime import Runtime
 
 CONCEPTS, VISITED, RUN_LENGTH = 12, 3, 1500

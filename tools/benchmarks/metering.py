@@ -7,12 +7,13 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgefourier.fleet import open_executor, pack_sources
-from edgefourier.fleet.front_ends import windowing_for
-from edgefourier.fleet.passes import LEARNING
+from edgefourier.fleet import open_executor
 from edgefourier.logs import ReadOptions
 from edgefourier.model import encode
 from edgefourier.packing import Options
+from edgefourier.packing.front_ends import windowing_for
+from edgefourier.packing.passes import LEARNING
+from edgefourier.packing.pipeline import pack_sources
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from halves import split
 from matplotlib.figure import Figure
 from sklearn.ensemble import RandomForestClassifier
 
-from edgefourier.demo import FLUIDS, RUN_LENGTH, save_log
-from edgefourier.fleet import pack_logs
+from edgefourier.demos.pump import FLUIDS, RUN_LENGTH, save_log
 from edgefourier.logs import MemoryLog
 from edgefourier.model import encode
 from edgefourier.packing import Options
+from edgefourier.packing.pipeline import pack_logs
 from edgefourier.runtime import Runtime
 
 SPAN = 100  # rows behind each point

@@ -1,28 +1,19 @@
-"""From any number of logs to one model. Each pass works on each log alone, and adds the results in the logs' order."""
+"""The passes over any number of logs. Each works on each log alone, and adds the results in the logs' order."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 
-from threadpoolctl import threadpool_limits
-
 from edgefourier.errors import EdgefourierError
-from edgefourier.fleet.engines import Engine
-from edgefourier.fleet.front_ends import Windowing, blank_front_end, choose_front_end, describe_windows, discounted
-from edgefourier.fleet.growth import warn_if_larger
-from edgefourier.fleet.like import fingerprint_like, schema_like, survey_like
-from edgefourier.learning import Bins, Learner, Pool, Settings, choose_bins, merge_pools
+from edgefourier.learning import Bins, Learner, Pool, Settings, merge_pools
 from edgefourier.logs import (
     MemoryLog,
     ReadOptions,
     Source,
     Survey,
     Table,
-    describe,
     find_logs,
-    infer_schema,
     merge_surveys,
     open_log,
     pinned,
@@ -30,14 +21,10 @@ from edgefourier.logs import (
 )
 from edgefourier.logs.sample import Sample, Sampler
 from edgefourier.logs.schema import Block, Log, Schema
-from edgefourier.model import Model, fingerprint
-from edgefourier.packing.budget import check_budget
-from edgefourier.packing.build import build_model
-from edgefourier.packing.forecast import Packed
-from edgefourier.packing.options import Options
-from edgefourier.packing.windows import FeatureLog, join, options_behind
-from edgefourier.progress import Progress, silent
-from edgefourier.signals.hint import suggest_window
+from edgefourier.model import Model
+from edgefourier.packing.engine import Engine
+from edgefourier.packing.like import survey_like
+from edgefourier.packing.windows import FeatureLog
 
 SURVEYING, SAMPLING, LEARNING = "Surveying", "Sampling", "Learning"
 
@@ -45,64 +32,13 @@ _IN_FLIGHT = 256
 _SAMPLES_IN_FLIGHT = 16  # a sample takes megabytes, where a survey or a pool takes kilobytes
 
 
-def pack_sources(
-    sources: Sequence[Source],
-    read: ReadOptions,
-    options: Options,
-    *,
-    like: Model | None = None,
-    windowing: Windowing | None = None,
-    executor: Executor | None = None,
-    skip_unreadable: bool = False,
-    progress: Progress = silent,
-    tell: Callable[[str], object] | None = None,
-) -> Packed:
-    """Pack files, folders and tables, each log as a stream of its own. The bytes do not depend on the executor.
-
-    Files are taken once each, in the order of their paths. `like` fixes the numbering and the fingerprint.
-    """
-    engine = Engine(executor, skip_unreadable, progress)
-    found, readable = _survey_all(_name_sources(sources, read, elsewhere=executor is not None), read, like, engine)
-    schema = infer_schema(found, read) if like is None else schema_like(found, read, like)
-    like = like and replace(like, fingerprint=fingerprint_like(schema, like))
-    if tell:
-        tell("\n".join(describe(found, schema, read)))
-    logs = [_SourceLog(name, schema, source, read) for name, source in readable]
-    if windowing is None:
-        packed = _pack(logs, fingerprint(schema) if like is None else like.fingerprint, found.rows, options, engine)
-    else:
-        blank = blank_front_end(windowing, schema, found, readable[0][1], read)
-        logs = [replace(log, read=read.with_clock(blank.clock)) for log in logs]
-        front_end, tally, share = choose_front_end(blank, logs, found, like, options, engine)
-        if tell:
-            tell(describe_windows(front_end, tally))
-        rows = [FeatureLog(log, front_end) for log in logs]
-        takes = found.label_changes < 2 * tally.recordings
-        packed = _pack(rows, 1, tally.windows, options_behind(front_end, schema, options, takes), engine)
-        packed = Packed(join(packed.model, front_end, like), discounted(packed.forecast, share))
-    if like is not None:
-        warn_if_larger(packed.model, like)
-    return packed
-
-
-def pack_logs(
-    logs: Sequence[Log], options: Options, *, executor: Executor | None = None, progress: Progress = silent
-) -> Packed:
-    """Pack logs that already share a schema, such as generators."""
-    _require_some(logs)
-    for log in logs:
-        if log.schema != logs[0].schema:
-            raise EdgefourierError(f"{log.name} and {logs[0].name} differ in their inputs or classes; pack them apart")
-    return _pack(logs, fingerprint(logs[0].schema), 0, options, Engine(executor, False, progress))
-
-
-def _require_some(logs: Sequence[object]) -> None:
+def require_some(logs: Sequence[object]) -> None:
     if not logs:
         raise EdgefourierError("there is nothing to pack; give at least one log")
 
 
-def _name_sources(sources: Sequence[Source], read: ReadOptions, elsewhere: bool) -> list[tuple[str, Source]]:
-    _require_some(sources)
+def name_sources(sources: Sequence[Source], read: ReadOptions, elsewhere: bool) -> list[tuple[str, Source]]:
+    require_some(sources)
     named: list[tuple[str, Source]] = []
     for are_tables, group in groupby(enumerate(sources, 1), lambda item: isinstance(item[1], Table)):
         if are_tables:
@@ -115,7 +51,7 @@ def _name_sources(sources: Sequence[Source], read: ReadOptions, elsewhere: bool)
 
 
 @dataclass(frozen=True)
-class _SourceLog:
+class SourceLog:
     """A log that is opened where it is read."""
 
     name: str
@@ -127,7 +63,7 @@ class _SourceLog:
         return open_log(self.source, self.schema, self.read).blocks()
 
 
-def _survey_all(
+def survey_all(
     sources: list[tuple[str, Source]], read: ReadOptions, like: Model | None, engine: Engine
 ) -> tuple[Survey, list[tuple[str, Source]]]:
     """The survey of all the logs that can be read and fit the first, and those logs."""
@@ -149,24 +85,7 @@ def _survey_all(
     return total, readable
 
 
-def _pack(logs: Sequence[Log], schema_fingerprint: int, rows: int, options: Options, engine: Engine) -> Packed:
-    """`rows` is for progress, and 0 if not known."""
-    schema, settings = logs[0].schema, options.settings
-    check_budget(schema, options)
-    with threadpool_limits(1):
-        raw = isinstance(logs[0], _SourceLog)
-        sample, logs, rows = _sample_all(logs, rows, engine)
-        if raw:
-            suggest_window(schema, sample.block)
-        bins = choose_bins(schema, sample.block)
-        watch = _watcher(LEARNING, logs, rows, engine)
-        tasks = [(log.name, partial(_learn_log, log, bins, settings, watch)) for log in logs]
-        pools = (pool for _, pool in engine.run(LEARNING, tasks, _IN_FLIGHT))
-        pool = merge_pools(pools, bins, sample.block, settings) if len(logs) > 1 else list(pools).pop()
-        return build_model(schema, schema_fingerprint, bins, pool, sample, options, engine.progress)
-
-
-def _sample_all(logs: Sequence[Log], rows: int, engine: Engine) -> tuple[Sample, list[Log], int]:
+def sample_all(logs: Sequence[Log], rows: int, engine: Engine) -> tuple[Sample, list[Log], int]:
     """The sample, the logs to learn from, and their rows. Logs that the sample holds whole are not read again."""
     schema, watch = logs[0].schema, _watcher(SAMPLING, logs, rows, engine)
     tasks = [(log.name, partial(_sample_log, log, place, watch)) for place, log in enumerate(logs)]
@@ -181,6 +100,14 @@ def _sample_all(logs: Sequence[Log], rows: int, engine: Engine) -> tuple[Sample,
     if len(sample.block) == sampler.rows:
         sampled = [MemoryLog(schema, block, log.name) for log, block in zip(sampled, sample.stretches(), strict=True)]
     return sample, sampled, sampler.rows
+
+
+def learn_all(logs: Sequence[Log], rows: int, bins: Bins, sample: Sample, settings: Settings, engine: Engine) -> Pool:
+    """The pool of the concepts that the host learner finds in any of the logs."""
+    watch = _watcher(LEARNING, logs, rows, engine)
+    tasks = [(log.name, partial(_learn_log, log, bins, settings, watch)) for log in logs]
+    pools = (pool for _, pool in engine.run(LEARNING, tasks, _IN_FLIGHT))
+    return merge_pools(pools, bins, sample.block, settings) if len(logs) > 1 else list(pools).pop()
 
 
 def _watcher(stage: str, logs: Sequence[Log], rows: int, engine: Engine) -> Callable[[int], None] | None:

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.fleet import pack_sources
-from edgefourier.fleet.like import schema_like, survey_like
 from edgefourier.logs import ReadOptions, Table, open_log
 from edgefourier.logs.schema import Input, Schema, concatenate
 from edgefourier.model import Adaptation, Factor, Kind, Model, encode, fingerprint
 from edgefourier.model.terms import ZERO
 from edgefourier.packing import Options
+from edgefourier.packing.like import schema_like, survey_like
+from edgefourier.packing.pipeline import pack_sources
 from edgefourier.runtime import Runtime, check
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:the new model needs")

@@ -8,11 +8,11 @@ from users import slope
 
 import edgefourier
 from edgefourier import EdgefourierWarning
-from edgefourier.fleet.growth import warn_if_larger
 from edgefourier.logs import Hyperplane, write_csv
 from edgefourier.logs.schema import Input
 from edgefourier.model import decode, encode
 from edgefourier.model.packed import HANDLE_BYTES
+from edgefourier.packing.footprint import warn_if_larger
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.fleet.engines import Engine
 from edgefourier.logs import ReadOptions, Source, Survey
 from edgefourier.logs.clocks import find_pace
 from edgefourier.logs.options import Clock
@@ -20,9 +19,12 @@ from edgefourier.logs.schema import Log, Schema
 from edgefourier.logs.sheet import listing
 from edgefourier.logs.sources import open_sheet
 from edgefourier.model import Model
-from edgefourier.packing.forecast import Forecast, TeachingForecast
+from edgefourier.packing.engine import Engine
+from edgefourier.packing.forecast import Forecast, Packed, TeachingForecast
+from edgefourier.packing.inputs import Rows
 from edgefourier.packing.options import Options
-from edgefourier.packing.windows import allowances
+from edgefourier.packing.passes import SourceLog
+from edgefourier.packing.windows import FeatureLog, allowances, join, options_behind
 from edgefourier.signals import Framing, FrontEnd
 from edgefourier.signals.choice import Chooser
 from edgefourier.signals.framing import framing_for
@@ -66,6 +68,31 @@ def windowing_for(window: int | None, hop: int | None, rate: float | None, like:
     if like is not None:
         raise EdgefourierError("the old model takes rows, not samples; leave out --window, or pack without --like")
     return Windowing(framing_for(window, hop), rate)
+
+
+def window_rows(
+    logs: Sequence[SourceLog],
+    found: Survey,
+    windowing: Windowing,
+    options: Options,
+    like: Model | None,
+    engine: Engine,
+    tell: Callable[[str], object],
+) -> Rows:
+    """A row of features for each window of the logs' samples."""
+    schema, read = logs[0].schema, logs[0].read
+    blank = blank_front_end(windowing, schema, found, logs[0].source, read)
+    logs = [replace(log, read=read.with_clock(blank.clock)) for log in logs]
+    front_end, tally, share = choose_front_end(blank, logs, found, like, options, engine)
+    tell(describe_windows(front_end, tally))
+    takes = found.label_changes < 2 * tally.recordings
+    return Rows(
+        [FeatureLog(log, front_end) for log in logs],
+        tally.windows,
+        options_behind(front_end, schema, options, takes),
+        fingerprint=1,
+        finish=lambda packed: Packed(join(packed.model, front_end, like), discounted(packed.forecast, share)),
+    )
 
 
 def blank_front_end(windowing: Windowing, schema: Schema, found: Survey, first: Source, read: ReadOptions) -> FrontEnd:

@@ -1,53 +1,22 @@
-"""Where the work on each log runs: in this process, in local ones, or on a Dask cluster."""
+"""Running a task for each log, here or on an executor, with the same results and warnings."""
 
 import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.fleet.cluster import open_cluster
-from edgefourier.fleet.processes import Processes
 from edgefourier.progress import Progress
 
 T = TypeVar("T")
 
 _PROCESS_STATE = threading.RLock()
 """Warning filters and the BLAS thread count belong to the whole process, so its threads take turns."""
-
-
-@contextmanager
-def open_executor(jobs: int = 1, scheduler: str | None = None) -> Iterator[Executor | None]:
-    """The executor for `--jobs` or `--scheduler`, or None to work in this process. None of them listens on a port."""
-    if jobs < 1:
-        raise EdgefourierError(f"--jobs must be at least 1, not {jobs}")
-    if scheduler is not None:
-        if jobs > 1:
-            raise EdgefourierError("--jobs starts local processes and --scheduler uses a cluster's; give only one")
-        with open_cluster(scheduler) as executor:
-            yield executor
-    elif jobs == 1:
-        yield None
-    else:
-        with _processes(jobs) as executor:
-            yield executor
-
-
-@contextmanager
-def _processes(jobs: int) -> Iterator[Executor]:
-    executor = Processes(jobs)
-    try:
-        yield executor
-    except BrokenExecutor as error:
-        raise EdgefourierError("a worker process died, perhaps for lack of memory; try fewer --jobs") from error
-    finally:
-        executor.shutdown(cancel_futures=True)
 
 
 @dataclass(frozen=True)
@@ -114,8 +83,8 @@ class Engine:
             while futures:
                 yield futures.popleft().result()
         finally:
-            # Our own pool cancels as it shuts down. Were it to break first, Python 3.11 would trip over these futures.
-            if not isinstance(self.executor, Processes):
+            # A process pool cancels as it shuts down. Were it to break first, Python 3.11 would trip over these.
+            if not isinstance(self.executor, ProcessPoolExecutor):
                 for future in futures:
                     future.cancel()
 

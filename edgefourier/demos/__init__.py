@@ -1,0 +1,1 @@
+"""Each job from start to end, on a made-up machine."""
