@@ -102,14 +102,14 @@ def random_signal_model(seed, channels=None, features=12, framing=None, **shape)
 
 
 def teachable(model, seed=0, spare=None, axes=None):
-    """A format 2 model with random axes, means and fences. Even seeds find about half of `random_rows` familiar."""
+    """A format 2 model with random axes, means and bounds. Even seeds find about half of `random_rows` familiar."""
     random, inputs = np.random.default_rng(seed), len(model.schema.inputs)
     axes = int(random.integers(1, 7)) if axes is None else axes
     classes = len(model.schema.classes) + (int(random.integers(3)) if spare is None else spare)
     weights = random.integers(-128, 128, (axes, random.integers(len(model.terms) + 1) // 2 + 1 + len(model.terms) // 2))
-    fences = [(random.integers(inputs), random.choice([0, 0x3F70]), 0xC090) for _ in range(random.integers(4))]
+    bounds = [(random.integers(inputs), random.choice([0, 0x3F70]), 0xC090) for _ in range(random.integers(4))]
     shift, stride = int(random.integers(16) if seed % 2 else 9), int(random.integers(256))
-    space = Space(seed, weights.astype(np.int8), shift, np.array(fences, np.uint16).reshape(-1, 3), stride)
+    space = Space(seed, weights.astype(np.int8), shift, np.array(bounds, np.uint16).reshape(-1, 3), stride)
     stored = random.integers(1 - seed % 2, 256, classes) * (np.arange(classes) < len(model.schema.classes) + seed % 2)
     means = random.integers(*((0, 256) if seed % 2 else (96, 160)), (classes, axes + 1))
     means[:, -1] *= seed % 2

@@ -13,8 +13,8 @@ sys.path.append(str(ROOT / "tests"))
 from models import FRAMINGS, random_model, random_readings, random_rows, random_signal_model, teachable  # noqa: E402
 
 from edgefourier.model import encode  # noqa: E402
-from edgefourier.runtime.pupil import Pupil  # noqa: E402
-from edgefourier.runtime.twin import Twin  # noqa: E402
+from edgefourier.runtime.twin.core import Twin  # noqa: E402
+from edgefourier.runtime.twin.teach import Pupil  # noqa: E402
 
 CASES, STEPS, INPUTS = {1: 12, 2: 8}, 24, 3
 PAUSE = range(7, 19)

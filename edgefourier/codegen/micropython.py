@@ -11,7 +11,11 @@ from edgefourier.codegen.board import device, digest, signal_digest, teachable
 from edgefourier.codegen.sources import probing_rows, template
 from edgefourier.model import Model, encode
 from edgefourier.model.labels import as_values
-from edgefourier.runtime import asker, envelope, pupil, sampler, twin
+from edgefourier.runtime.twin import ask as asker
+from edgefourier.runtime.twin import core as twin
+from edgefourier.runtime.twin import envelope
+from edgefourier.runtime.twin import signal as sampler
+from edgefourier.runtime.twin import teach as pupil
 
 _BYTES_IN_A_LINE = 28
 

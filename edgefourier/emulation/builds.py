@@ -65,8 +65,8 @@ class Build:
 
 def compiled_for(model: Model, log: Log) -> Build:
     """The compiled model, which takes integers if the log has nothing else in the columns that it reads."""
-    fenced = [] if model.teaching is None else model.teaching.space.fences[:, 0].tolist()
-    read = (block.x[:, [*model.used_inputs, *fenced]] for block in log.blocks())
+    boundd = [] if model.teaching is None else model.teaching.space.bounds[:, 0].tolist()
+    read = (block.x[:, [*model.used_inputs, *boundd]] for block in log.blocks())
     return Build(model, True, takes_integers(model) and all((_fit(x) | np.isnan(x)).all() for x in read))
 
 

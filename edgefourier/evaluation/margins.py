@@ -22,7 +22,7 @@ OTHER_PARTS = (
     "rounding",
     "the cap on a lead",
 )
-_MEMORY, _LEVEL, _FENCE, _ROUNDING, _CAP = range(-len(OTHER_PARTS), 0)
+_MEMORY, _LEVEL, _BOUND, _ROUNDING, _CAP = range(-len(OTHER_PARTS), 0)
 _QUARTER_BIT, _GREATEST_GAP = BIT // 4, 16 * BIT
 
 
@@ -62,7 +62,7 @@ def margins(model: Model, saved: bytes, row: NDArray[np.float32], concept: int) 
 def _by_score(model: Model, state: State, values: NDArray[np.int64], concept: int) -> tuple[NDArray[np.float64], int]:
     """The parts in 1/256 bit, and the class with the best score."""
     settings, weights = model.adaptation, ONE * model.weights[concept].astype(np.int64)
-    if model.version == 1 or state.witness == BELIEVED:
+    if model.version == 1 or state.labels_seen == BELIEVED:
         weights[:, : model.corrected] = state.live
     memory, levels = np.array(state.trackers).T
     own = np.zeros((len(memory), len(values) + len(OTHER_PARTS)))
@@ -93,7 +93,7 @@ def _by_distance(
     parts = np.zeros((len(means), len(values) + len(OTHER_PARTS)))
     parts[:, : space.span] = slopes[:, :-1] @ moves
     parts[:, 0] += CENTRE * slopes[:, :-1].sum(axis=1) + squares - squares[nearest]
-    parts[:, _FENCE] = slopes[:, -1] * point[-1]
+    parts[:, _BOUND] = slopes[:, -1] * point[-1]
     gaps = price * (distances - distances[nearest])
     parts[:, _ROUNDING] = np.floor(gaps) - gaps - slopes[:, :-1] @ (moves.sum(axis=1) % 1)
     parts[:, _CAP] = np.floor(gaps) - parts.sum(axis=1)  # a coordinate stops at 0 and at 255

@@ -38,12 +38,12 @@ class State:
     """Rows since the latest label."""
     pace: int = 0
     """About eight times the recent rows between labels."""
-    witness: int = NO_LABEL
+    labels_seen: int = NO_LABEL
     """What labels have named since they were last overdue: nothing, 1 + their only class, or `BELIEVED` if several."""
 
 
 def encode_state(state: State, model: Model) -> bytes:
-    words = [state.silence, state.pace, state.witness][: GUARD_WORDS[model.version]]
+    words = [state.silence, state.pace, state.labels_seen][: GUARD_WORDS[model.version]]
     words += [state.active, state.pinned, state.frozen, state.labels, state.novelty, *state.penalties]
     words += [word for part in state.trackers + state.live for word in part]
     frame = _FRAME.pack(UINT32, identity(model), _BIN32, 2 * len(words))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.model import Factor, Model, describe_terms, section_bytes
-from edgefourier.model.habits import describe_adaptation
+from edgefourier.model.assumptions import describe_adaptation
 from edgefourier.model.labels import Label, as_values
 from edgefourier.model.packed import HANDLE_BYTES
 from edgefourier.model.teaching import HANDLE_BYTES as PUPIL_BYTES

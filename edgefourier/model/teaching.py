@@ -17,7 +17,7 @@ CENTRE, MAX_POSITION = 128, 255
 EXAMPLE = 16
 """The weight of one."""
 SHARPNESS_UNIT = 16
-FENCE_BYTES = 6
+BOUND_BYTES = 6
 HANDLE_BYTES = 36
 """The size of an `edgef_pupil` on a 32-bit chip."""
 
@@ -38,7 +38,7 @@ class Space:
     axes: NDArray[np.int8]
     """Axes by the model's first terms, with the constant."""
     shift: int
-    fences: NDArray[np.uint16]
+    bounds: NDArray[np.uint16]
     """Rows of an input, and the least and the greatest of its `ranks` that are in range."""
     stride: int
     """The last coordinate of a row that has an input out of range. Of any other it is 0."""
@@ -50,7 +50,7 @@ class Space:
     def positions(self, terms: tuple[Term, ...], x: NDArray[np.float32]) -> NDArray[np.int64]:
         """Rows by coordinates, exactly as the runtime computes them."""
         sums = term_values(terms[: self.span - 1], x).T.astype(np.int64) @ self.axes.T
-        inputs, least, greatest = self.fences.T
+        inputs, least, greatest = self.bounds.T
         found = ranks(x[:, inputs])
         outside = ((found < least) | (found > greatest)).any(axis=1)
         return np.column_stack([((sums >> self.shift) + CENTRE).clip(0, MAX_POSITION), self.stride * outside])
@@ -74,7 +74,7 @@ class Teaching:
 
     @property
     def ram_bytes(self) -> int:
-        return pupil_ram_bytes(len(self.space.axes), self.classes)
+        return teaching_ram_bytes(len(self.space.axes), self.classes)
 
     def taught_means(self, sums: NDArray[np.int64]) -> NDArray[np.int64]:
         """The means on a device that has these sums of examples. That of a class with no weight means nothing."""
@@ -91,19 +91,19 @@ def ranks(x: NDArray[np.float32]) -> NDArray[np.int64]:
     return np.where(magnitude > 0x7F80, 0, np.where(halves > 0x7FFF, 0x8000 - magnitude, 0x8000 + magnitude))
 
 
-def pupil_ram_bytes(axes: int, classes: int) -> int:
+def teaching_ram_bytes(axes: int, classes: int) -> int:
     """What `edgef_teach_load` needs, beside the handle."""
     return 4 * (classes + 1) * (axes + 3)
 
 
-def teaching_bytes(axes: int, span: int, classes: int, fences: int) -> int:
-    return _FIELDS.size + axes * span + classes * (axes + 2) + FENCE_BYTES * fences
+def teaching_bytes(axes: int, span: int, classes: int, bounds: int) -> int:
+    return _FIELDS.size + axes * span + classes * (axes + 2) + BOUND_BYTES * bounds
 
 
 def encode_teaching(teaching: Teaching, own_classes: int) -> bytes:
     space, spare = teaching.space, teaching.classes - own_classes
     fields = *space.axes.shape, spare, space.shift, space.stride, teaching.sharpness
-    tables = space.axes, np.column_stack([teaching.weights, teaching.means]), space.fences.astype(">u2")
+    tables = space.axes, np.column_stack([teaching.weights, teaching.means]), space.bounds.astype(">u2")
     return _FIELDS.pack(space.fingerprint, teaching.threshold, *fields) + b"".join(table.tobytes() for table in tables)
 
 
@@ -114,12 +114,12 @@ def decode_teaching(section: bytes, inputs: int, terms: int, own_classes: int) -
     in_range = count <= MAX_AXES and shift <= MAX_SHIFT and classes <= MAX_CLASSES and 1 <= span <= terms
     require(in_range, "a field of its teaching section is out of range")
     end = teaching_bytes(count, span, classes, 0)
-    require(len(section) >= end and (len(section) - end) % FENCE_BYTES == 0, "its teaching section has the wrong size")
+    require(len(section) >= end and (len(section) - end) % BOUND_BYTES == 0, "its teaching section has the wrong size")
     axes = np.frombuffer(section, np.int8, count * span, _FIELDS.size).reshape(count, span)
     stored = np.frombuffer(section[_FIELDS.size + axes.size : end], np.uint8).reshape(classes, -1)
-    fences = np.frombuffer(section[end:], ">u2").astype(np.uint16).reshape(-1, 3)
-    require(bool((fences[:, 0] < inputs).all()), "it has a fence on an input that it lacks")
-    return Teaching(Space(fingerprint, axes, shift, fences, stride), stored[:, 0], stored[:, 1:], threshold, sharpness)
+    bounds = np.frombuffer(section[end:], ">u2").astype(np.uint16).reshape(-1, 3)
+    require(bool((bounds[:, 0] < inputs).all()), "it has a bound on an input that it lacks")
+    return Teaching(Space(fingerprint, axes, shift, bounds, stride), stored[:, 0], stored[:, 1:], threshold, sharpness)
 
 
 def encode_examples(sums: NDArray[np.int64], teaching: Teaching, own_classes: int) -> bytes:

@@ -60,7 +60,7 @@ class Cells:
 
 
 def find_space(cells: Cells, terms: tuple[Factor, ...], count: int) -> Space:
-    """The `count` axes that have the most signal for their noise, and a fence on the input of each ramp."""
+    """The `count` axes that have the most signal for their noise, and a bound on the input of each ramp."""
     values = term_values(terms, cells.x)[1:].T.astype(np.float64)
     within, sessions, classes = cells.spreads(values)
     noise = within + _SESSION_NOISE * sessions
@@ -74,27 +74,27 @@ def find_space(cells: Cells, terms: tuple[Factor, ...], count: int) -> Space:
     weights = np.pad(np.rint(axes * 2**shift).clip(-127, 127).astype(np.int8), ((0, 0), (1, 0)))
     inputs = [term.input for term in terms if term.kind is Kind.RAMP]
     fingerprint = zlib.crc32(weights.tobytes() + np.array([term.origin for term in terms], ">u4").tobytes())
-    return Space(fingerprint, weights, shift, _fences(cells.x, inputs), stride=0)
+    return Space(fingerprint, weights, shift, _bounds(cells.x, inputs), stride=0)
 
 
 def widened(space: Space, cells: Cells) -> Space:
-    """The same space, with fences that take in these rows too."""
-    old, new = space.fences, _fences(cells.x, space.fences[:, 0].tolist())
-    fences = np.column_stack([old[:, 0], np.minimum(old[:, 1], new[:, 1]), np.maximum(old[:, 2], new[:, 2])])
-    return replace(space, fences=fences)
+    """The same space, with bounds that take in these rows too."""
+    old, new = space.bounds, _bounds(cells.x, space.bounds[:, 0].tolist())
+    bounds = np.column_stack([old[:, 0], np.minimum(old[:, 1], new[:, 1]), np.maximum(old[:, 2], new[:, 2])])
+    return replace(space, bounds=bounds)
 
 
-def _fences(x: NDArray[np.float32], inputs: list[int]) -> NDArray[np.uint16]:
-    """A ramp saturates, so only a fence can tell a broken sensor from the least or the greatest true reading."""
-    fences = []
+def _bounds(x: NDArray[np.float32], inputs: list[int]) -> NDArray[np.uint16]:
+    """A ramp saturates, so only a bound can tell a broken sensor from the least or the greatest true reading."""
+    bounds = []
     for at in inputs:
         column = x[:, at]
         known = column[np.isfinite(column)].astype(np.float64)
         low, high = np.quantile(known, [_RARE, 1 - _RARE]) if len(known) else (-1e39, 1e39)
         with np.errstate(over="ignore"):
             least, greatest = ranks((np.array([low, high]) + _MARGIN * (high - low) * np.array([-1, 1])).astype("f4"))
-        fences.append((at, 0 if np.isnan(column).mean() > _RARE else least, greatest))
-    return np.array(fences, np.uint16).reshape(-1, 3)
+        bounds.append((at, 0 if np.isnan(column).mean() > _RARE else least, greatest))
+    return np.array(bounds, np.uint16).reshape(-1, 3)
 
 
 def _averages(values: NDArray[np.number], numbers: NDArray[np.integer], count: int) -> NDArray[np.float64]:

@@ -20,8 +20,8 @@ from edgefourier.model.teaching import (
     MAX_SPAN,
     SHARPNESS_UNIT,
     Teaching,
-    pupil_ram_bytes,
     teaching_bytes,
+    teaching_ram_bytes,
 )
 from edgefourier.packing.axes import Cells, find_space, widened
 from edgefourier.packing.budget import Budget
@@ -49,13 +49,13 @@ def axis_count(classes: int, options: Options) -> int:
         classes + options.teachable.spare,
         range(min(_MOST_AXES, options.max_bytes // _BYTES_AN_AXIS), 1, -1),
     )
-    return next((count for count in counts if 2 * pupil_ram_bytes(count, total) <= options.max_ram), 1)
+    return next((count for count in counts if 2 * teaching_ram_bytes(count, total) <= options.max_ram), 1)
 
 
-def section_cost(axes: int, span: int, classes: int, fences: int) -> tuple[int, int]:
+def section_cost(axes: int, span: int, classes: int, bounds: int) -> tuple[int, int]:
     """The flash and the RAM that teaching adds to a model."""
-    section = bytes(teaching_bytes(axes, span, classes, fences))
-    return len(encode_parts({TEACH: section})), pupil_ram_bytes(axes, classes) + HANDLE_BYTES
+    section = bytes(teaching_bytes(axes, span, classes, bounds))
+    return len(encode_parts({TEACH: section})), teaching_ram_bytes(axes, classes) + HANDLE_BYTES
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,10 @@ class Plan:
         self, model: Model, sample: Sample, trials: Sequence[tuple[Fold, Model]]
     ) -> tuple[Model, TeachingForecast | None]:
         """The model with its teaching. Each trial is a fold, and a model that was fitted on the rest of it."""
-        pupils = [(fold, self._untuned(trial, fold.rest)) for fold, trial in trials]
+        untuned = [(fold, self._untuned(trial, fold.rest)) for fold, trial in trials]
         model = self._untuned(model, sample)
-        if pupils:
-            distances = np.concatenate([_distances(pupil, fold.held_out) for fold, pupil in pupils])
+        if untuned:
+            distances = np.concatenate([_distances(own, fold.held_out) for fold, own in untuned])
         else:
             distances = _UNSEEN * _distances(model, sample.block)
         assert model.teaching is not None
@@ -84,7 +84,7 @@ class Plan:
         threshold = _threshold(distances, self.wanted.false_alarms, space.stride)
         if self.wanted.like is None:
             space = replace(space, stride=min(math.ceil(_STRIDE * math.sqrt(threshold + 1)), MAX_POSITION))
-        lessons = [lesson for fold, pupil in pupils for lesson in _lessons(pupil, fold)]
+        lessons = [lesson for fold, own in untuned for lesson in _lessons(own, fold)]
         teaching = self._teaching(replace(model.teaching, space=space), Cells(sample))
         model = replace(model, teaching=replace(teaching, threshold=threshold, sharpness=_sharpness(lessons)))
         if not lessons:
@@ -121,8 +121,8 @@ def plan_teaching(budget: Budget, factors: Factors, sample: Sample, options: Opt
         raise EdgefourierError(f"a model has at most {MAX_CLASSES} classes, so at most {MAX_CLASSES - own} spare ones")
 
     def plan(terms: Sequence[Factor], axes: int, share: float = 1) -> Plan | None:
-        fences = sum(term.kind is Kind.RAMP for term in terms)
-        flash, ram = section_cost(axes, 1 + len(terms), own + wanted.spare, fences)
+        bounds = sum(term.kind is Kind.RAMP for term in terms)
+        flash, ram = section_cost(axes, 1 + len(terms), own + wanted.spare, bounds)
         left = replace(budget, max_bytes=budget.max_bytes - flash, max_ram=budget.max_ram - ram)
         allowed = replace(left, max_bytes=left.max_bytes - int((1 - share) * budget.room))
         return Plan(wanted, tuple(terms), axes, left) if allowed.count(tuple(terms), 1) > len(terms) else None
@@ -131,7 +131,7 @@ def plan_teaching(budget: Budget, factors: Factors, sample: Sample, options: Opt
         space = wanted.like.teaching.space
         kept = wanted.like.terms[: space.span - 1]
         plain = [term for term in kept if isinstance(term, Factor) and term.parent is None]
-        if len(set(plain)) < len(kept) or len(space.fences) != sum(term.kind is Kind.RAMP for term in plain):
+        if len(set(plain)) < len(kept) or len(space.bounds) != sum(term.kind is Kind.RAMP for term in plain):
             raise EdgefourierError("the old model's axes are not of a kind that pack writes; pack without --like")
         found = plan(plain, len(space.axes))
     else:

@@ -13,7 +13,7 @@ from edgefourier.model.names import encode_channels, input_bytes
 from edgefourier.model.packed import class_columns
 from edgefourier.model.parts import SIGNAL, encode_parts
 from edgefourier.model.signal_section import encode_front_end
-from edgefourier.model.teaching import FENCE_BYTES
+from edgefourier.model.teaching import BOUND_BYTES
 from edgefourier.model.terms import MAX_TERMS, RAMP_BYTES
 from edgefourier.packing.budget import Budget
 from edgefourier.packing.options import Options
@@ -44,7 +44,7 @@ def allowances(blank: FrontEnd, schema: Schema, options: Options) -> tuple[Cost,
     if options.teachable:
         axes = axis_count(len(schema.classes), options)
         section = section_cost(axes, 1, len(schema.classes) + options.teachable.spare, 0)
-        each, flash, ram = replace(each, flash=each.flash + axes + FENCE_BYTES), flash + section[0], ram + section[1]
+        each, flash, ram = replace(each, flash=each.flash + axes + BOUND_BYTES), flash + section[0], ram + section[1]
     return each, Cost(
         _share("--max-bytes", options.max_bytes, flash, each.flash + _LEAST_FLASH),
         _share("--max-ram", options.max_ram, ram, _LEAST_RAM),
@@ -96,9 +96,9 @@ def join(model: Model, front_end: FrontEnd, like: Model | None) -> Model:
         replace(term, input=numbers[term.input]) if isinstance(term, Factor) else term for term in model.terms
     )
     if (teaching := model.teaching) is not None:
-        fences = teaching.space.fences.copy()
-        fences[:, 0] = np.searchsorted(used, fences[:, 0])
-        model = replace(model, teaching=replace(teaching, space=replace(teaching.space, fences=fences)))
+        bounds = teaching.space.bounds.copy()
+        bounds[:, 0] = np.searchsorted(used, bounds[:, 0])
+        model = replace(model, teaching=replace(teaching, space=replace(teaching.space, bounds=bounds)))
     front_end = front_end.with_features(front_end.features[at] for at in used)
     model = replace(model, terms=terms).behind(front_end)
     return replace(model, fingerprint=zlib.crc32(encode_front_end(front_end), fingerprint(model.log_schema)) or 1)

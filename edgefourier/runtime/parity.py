@@ -12,8 +12,8 @@ from edgefourier.model import Model, decode, decode_state
 from edgefourier.model.teaching import decode_examples
 from edgefourier.progress import Progress, silent
 from edgefourier.runtime.native import Answers, Runtime, Signal
-from edgefourier.runtime.pupil import Pupil
-from edgefourier.runtime.twin import Twin
+from edgefourier.runtime.twin.core import Twin
+from edgefourier.runtime.twin.teach import Pupil
 from edgefourier.signals.rows import WindowLog
 
 

@@ -16,8 +16,8 @@ from edgefourier.logs import MemoryLog
 from edgefourier.logs.schema import Block
 from edgefourier.model import Status, encode
 from edgefourier.runtime import Runtime
-from edgefourier.runtime.asker import Asker
-from edgefourier.runtime.twin import Twin, probability
+from edgefourier.runtime.twin.ask import Asker
+from edgefourier.runtime.twin.core import Twin, probability
 
 
 def random_log(model):

@@ -13,8 +13,8 @@ from edgefourier.model import encode
 from edgefourier.packing import Options
 from edgefourier.packing.pipeline import pack_logs
 from edgefourier.runtime import Runtime
-from edgefourier.runtime.asker import Asker
-from edgefourier.runtime.twin import Twin
+from edgefourier.runtime.twin.ask import Asker
+from edgefourier.runtime.twin.core import Twin
 
 
 def asked_about(model, every, x, pin=None):

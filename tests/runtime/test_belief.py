@@ -82,8 +82,8 @@ def test_restoring_replaces_a_pin_and_a_frozen_correction_as_the_header_says():
     assert (runtime.predict(X).labels == FIRST).all()
 
 
-@pytest.mark.parametrize(("patience", "witness"), [(0, 0), (65535, -1)])
-def test_a_silence_too_long_to_count_does_not_wrap(patience, witness):
+@pytest.mark.parametrize(("patience", "labels_seen"), [(0, 0), (65535, -1)])
+def test_a_silence_too_long_to_count_does_not_wrap(patience, labels_seen):
     model = random_model(2, classes=2, terms=2, concepts=1)
     model = replace(model, adaptation=replace(model.adaptation, patience=patience))
     runtime, x = Runtime(encode(model)), random_rows(0, 33_000, 4)
@@ -91,7 +91,7 @@ def test_a_silence_too_long_to_count_does_not_wrap(patience, witness):
     labels[:2] = 0, 1
     runtime.replay(x, labels)
     state = decode_state(runtime.save(), model)
-    assert (state.silence, state.witness) == (32767, witness)
+    assert (state.silence, state.labels_seen) == (32767, labels_seen)
 
 
 @pytest.mark.parametrize("version", [1, 2])

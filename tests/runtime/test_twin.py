@@ -10,8 +10,9 @@ from models import random_model, random_rows
 from edgefourier.logs.schema import Block
 from edgefourier.model import Factor, Kind, Product, decode, decode_state, encode, encode_state
 from edgefourier.model.terms import term_values
-from edgefourier.runtime import Runtime, parity, twin
-from edgefourier.runtime.twin import Twin
+from edgefourier.runtime import Runtime, parity
+from edgefourier.runtime.twin import core as twin
+from edgefourier.runtime.twin.core import Twin
 
 
 def random_block(seed, model, rows):

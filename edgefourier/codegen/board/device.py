@@ -6,8 +6,8 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
-from edgefourier.runtime.asker import Asker
-from edgefourier.runtime.twin import Twin
+from edgefourier.runtime.twin.ask import Asker
+from edgefourier.runtime.twin.core import Twin
 
 Prediction = collections.namedtuple("Prediction", ("label", "confidence", "concept", "unfamiliar"))
 

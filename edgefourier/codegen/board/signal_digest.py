@@ -4,7 +4,7 @@ import binascii
 import math
 import struct
 
-from edgefourier.runtime.sampler import FrontEnd
+from edgefourier.runtime.twin.signal import FrontEnd
 
 
 def front_end_digest(front_end: FrontEnd) -> int:

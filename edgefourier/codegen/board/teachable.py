@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from edgefourier.codegen.board.device import Device, number_of
-from edgefourier.runtime.pupil import Pupil
+from edgefourier.runtime.twin.teach import Pupil
 
 
 class TeachableDevice(Device):

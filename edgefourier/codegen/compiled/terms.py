@@ -1,4 +1,4 @@
-"""A model's terms and fences as straight lines of C, for a row of floats or of integers."""
+"""A model's terms and bounds as straight lines of C, for a row of floats or of integers."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -39,7 +39,7 @@ def reader(model: Model, inputs: list[str], integers: bool) -> str:
             lines.append(f"/* {_in_words(term)} */")
         lines.append(f"values[{number}] = (int8_t)({value});")
     if model.teaching is not None:
-        lines += ["state->outside = 0;", *(f"state->outside |= {test};" for test in _fences(model, inputs, integers))]
+        lines += ["state->outside = 0;", *(f"state->outside |= {test};" for test in _bounds(model, inputs, integers))]
     kind, name = ("int32_t", "read_integers") if integers else ("float", "read_floats")
     signature = f"static void {name}(edgef_state *state, const {kind} *row)"
     return function("Put each term's value on a row in the scratch RAM.", signature, lines)
@@ -111,8 +111,8 @@ def _less(x: str, number: int) -> str:
     return f"((uint32_t){x} {'-' if number >= 0 else '+'} {abs(number)}u)"
 
 
-def _fences(model: Model, inputs: list[str], integers: bool) -> Iterator[str]:
-    for column, least, greatest in [] if model.teaching is None else model.teaching.space.fences.tolist():
+def _bounds(model: Model, inputs: list[str], integers: bool) -> Iterator[str]:
+    for column, least, greatest in [] if model.teaching is None else model.teaching.space.bounds.tolist():
         x = inputs[column]
         if integers:
             below = f"{x} <= {_literal(_last(ranks, least - 1))} || " if least else ""

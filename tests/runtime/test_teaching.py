@@ -13,7 +13,7 @@ from edgefourier.model.envelope import seal
 from edgefourier.model.teaching import MAX_EXAMPLES, decode_examples, encode_examples
 from edgefourier.runtime import Runtime, check
 from edgefourier.runtime.parity import compare
-from edgefourier.runtime.pupil import Pupil
+from edgefourier.runtime.twin.teach import Pupil
 
 MODEL = teachable(random_model(2, classes=3, terms=12), spare=2, axes=4)
 X = random_rows(0, 200, 4)

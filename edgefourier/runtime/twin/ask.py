@@ -1,6 +1,6 @@
 """When to ask for a label, in plain Python integers."""
 
-from edgefourier.runtime.twin import Twin, clamp, dot, shrink
+from edgefourier.runtime.twin.core import Twin, clamp, dot, shrink
 
 
 class Asker:

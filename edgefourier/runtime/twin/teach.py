@@ -3,8 +3,8 @@
 import struct
 from collections.abc import Sequence
 
-from edgefourier.runtime.envelope import check_state, read_record, record_bytes, write_record
-from edgefourier.runtime.twin import Twin, clamp, dot, probability, signed_rows, softmax
+from edgefourier.runtime.twin.core import Twin, clamp, dot, probability, signed_rows, softmax
+from edgefourier.runtime.twin.envelope import check_state, read_record, record_bytes, write_record
 
 TEACH_PART = 2
 MAX_EXAMPLES = 65535
@@ -22,9 +22,9 @@ class Pupil(Twin):
         axes, span, spare, self._shift, self._stride, self._sharpness = section[6:12]
         self._axes = signed_rows(section, 12, axes, span)
         stored, width = 12 + axes * span, axes + 2
-        fences = stored + (self.classes + spare) * width
-        self._stored = [section[at : at + width] for at in range(stored, fences, width)]  # a weight, then a mean
-        self._fences = [struct.unpack_from(">3H", section, at) for at in range(fences, len(section), 6)]
+        bounds = stored + (self.classes + spare) * width
+        self._stored = [section[at : at + width] for at in range(stored, bounds, width)]  # a weight, then a mean
+        self._bounds = [struct.unpack_from(">3H", section, at) for at in range(bounds, len(section), 6)]
         self._placed: list[int] = []  # the values of the row whose point is `_place`
         self._place: list[int] = []
         self._take([[0] * width for _ in self._stored])
@@ -104,7 +104,7 @@ class Pupil(Twin):
         values = self._values(row)
         if values is not self._placed:
             point = [clamp(128 + (dot(axis, values) >> self._shift), 0, 255) for axis in self._axes]
-            point.append(self._stride * any(not low <= _rank(row[at]) <= high for at, low, high in self._fences))
+            point.append(self._stride * any(not low <= _rank(row[at]) <= high for at, low, high in self._bounds))
             self._placed, self._place = values, point
         return self._place
 

@@ -8,7 +8,7 @@ import binascii
 import struct
 from collections.abc import Sequence
 
-from edgefourier.runtime.envelope import check_envelope, check_state, read_record, write_record
+from edgefourier.runtime.twin.envelope import check_envelope, check_state, read_record, write_record
 
 _MODEL_MAGIC, _STATE_MAGIC = b"\x97\xa3EFP", b"\x95\xa3EFS"
 _PRODUCT, _ABOVE, _EQUALS, _RAMP, _EQUALS_BRANCH, _ABOVE_BRANCH = range(6)
@@ -94,7 +94,7 @@ class Twin:
             at += len(rows) * self._terms
         self._identity = binascii.crc32(model[:at])
 
-        self._silence = self._pace = self._witness = 0
+        self._silence = self._pace = self._labels_seen = 0
         self._active = self._pinned = self._frozen = self._labels = self._novelty = 0
         self._live: list[list[int]] = []
         self._penalties, self._memory, self._levels = [0] * self.concepts, [0] * self.classes, [0] * self.classes
@@ -132,14 +132,14 @@ class Twin:
         if self._guarded:
             self._silence = clamp(self._silence + 1)
             if self._silence > self._patience + self._pace:
-                self._witness = _NO_LABEL
+                self._labels_seen = _NO_LABEL
 
     def feedback(self, row: Sequence[int], label: int, age: int = 0) -> None:
         if age <= self._horizon:
             self._memory = [0 if number == label else -self._memory_bonus for number in range(self.classes)]
         if self._guarded:
             self._pace, self._silence = clamp(4 * self._silence + shrink(self._pace, 1)), 0
-            self._witness = label + 1 if self._witness in (_NO_LABEL, label + 1) else _BELIEVED
+            self._labels_seen = label + 1 if self._labels_seen in (_NO_LABEL, label + 1) else _BELIEVED
         if not self._believed():
             return
         values = self._values(row)
@@ -167,7 +167,7 @@ class Twin:
         return max(self._novelty, 0) >> 5
 
     def save(self) -> bytes:
-        words = [self._silence, self._pace, self._witness] if self._guarded else []
+        words = [self._silence, self._pace, self._labels_seen] if self._guarded else []
         words += [self._active, self._pinned, self._frozen, self._labels, self._novelty]
         words += self._penalties
         for number in range(self.classes):
@@ -188,7 +188,7 @@ class Twin:
         check_state(0 <= active < self.concepts and pinned in (0, 1) and frozen in (0, 1) and labels >= 0)
         check_state(min(words) >= -32767)
         if self._guarded:
-            self._silence, self._pace, self._witness = words[:head]
+            self._silence, self._pace, self._labels_seen = words[:head]
         self._active, self._pinned, self._frozen, self._labels, self._novelty = active, pinned, frozen, labels, novelty
         self._penalties = words[head + 5 : trackers]
         self._memory, self._levels = words[trackers:live:2], words[trackers + 1 : live : 2]
@@ -196,7 +196,7 @@ class Twin:
         return True
 
     def _believed(self) -> bool:
-        return not self._guarded or self._witness == _BELIEVED
+        return not self._guarded or self._labels_seen == _BELIEVED
 
     def _answer(self, values: list[int]) -> tuple[int, list[int]]:
         """The concept that answers, and its scores."""
