@@ -1,39 +1,55 @@
-"""Writing a result so that a failure loses nothing."""
+"""Writing a result so that neither a failure nor a wrong name loses anything."""
 
 import errno
 import os
+import re
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.folders import has_log_extension
 
 PathLike = str | os.PathLike[str]
-_LONGEST_HEADER = 4096
+_HEAD_BYTES = 1024
+_REPORT_HEAD = re.compile(rb'<!doctype html>\s*<html lang="en"><head>(<meta [^>]*>)*<title>edgefourier: ')
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    """Raise, before any long work, if a file cannot be written here or would replace an input or a log."""
-    path = Path(path)
-    if path.is_file() and any(Path(source).exists() and path.samefile(source) for source in inputs):
-        raise EdgefourierError(f"{path} is both an input and the output; name another output")
-    if path.is_file() and has_log_extension(path):
-        raise EdgefourierError(f"{path} looks like a log, and is named as the output; name another output")
-    if path.suffix.lower() in (".c", ".h", ".cpp", ".ino"):
-        raise EdgefourierError(f"{path} is named like C source, which only export writes; name another output")
-    check_writable(path)
+@dataclass(frozen=True)
+class Output:
+    """A kind of file that edgefourier writes. It replaces only an empty file, or one of its own kind."""
+
+    noun: str
+    is_one: Callable[[Path], bool]
+    """Judges by a file's content."""
+
+    def check(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+        """Raise, before any long work, if the file cannot be written here or would replace something else."""
+        path = Path(path)
+        if path.is_file() and any(Path(source).exists() and path.samefile(source) for source in inputs):
+            raise EdgefourierError(f"{path} is both an input and the output; name another output")
+        if path.is_file() and path.stat().st_size and not self.is_one(path):
+            raise EdgefourierError(f"{path} exists and is not {self.noun}, so it stays; name another output")
+        if path.suffix.lower() in (".c", ".h", ".cpp", ".ino"):
+            raise EdgefourierError(f"{path} is named like C source, which only export writes; name another output")
+        check_writable(path)
+
+    def write(self, path: PathLike, content: bytes) -> None:
+        """Write the file whole or not at all. A device or a pipe is written in place."""
+        self.check(path)
+        with _naming(Path(path)), _atomically(Path(path)) as draft:
+            draft.write_bytes(content)
 
 
-def holds_other_than(path: PathLike, headers: Iterable[Sequence[str]]) -> bool:
-    """Whether there is a file here that is neither empty nor a CSV table under one of these headers."""
-    if not Path(path).is_file():
-        return False
-    with Path(path).open("rb") as file:
-        first = file.readline(_LONGEST_HEADER)
-    return bool(first) and first.rstrip(b"\r\n") not in {",".join(header).encode() for header in headers}
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_HEAD_BYTES)
+
+
+MODEL = Output("a model", lambda path: _head(path).startswith(b"\x97\xa3EFP"))
+REPORT = Output("a report", lambda path: _REPORT_HEAD.match(_head(path)) is not None)
 
 
 def check_writable(path: PathLike) -> None:
@@ -44,22 +60,20 @@ def check_writable(path: PathLike) -> None:
 
 
 @contextmanager
-def atomically(path: PathLike) -> Iterator[Path]:
-    """A path to write to, which replaces `path` if all goes well. A device or a pipe is written in place."""
-    path = Path(path)
-    with _naming(path):
-        if not (draft := _draft(path)):
-            yield path
-            return
-        try:
-            yield draft
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
-            if path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(path.resolve())
-        finally:
-            draft.unlink(missing_ok=True)
+def _atomically(path: Path) -> Iterator[Path]:
+    """A path to write to, which replaces `path` if all goes well."""
+    if not (draft := _draft(path)):
+        yield path
+        return
+    try:
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path.resolve())
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _draft(path: Path) -> Path | None:

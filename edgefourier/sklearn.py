@@ -50,7 +50,7 @@ class PackedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.max_bytes = max_bytes
         self.max_ram = max_ram
-        self.label_every = label_every
+        self.label_every: int | None = label_every
         self.burst = burst
         self.delay = delay
         self.mistakes_only = mistakes_only
@@ -144,7 +144,7 @@ class WindowClassifier(PackedClassifier):
         rate: float | None = None,
         max_bytes: int = 4096,
         max_ram: int = 4096,
-        label_every: int = 10,
+        label_every: int | None = None,
         balance: bool = False,
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:

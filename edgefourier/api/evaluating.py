@@ -8,11 +8,11 @@ from edgefourier.api.reading import ReadKeywords, Rows, counted, is_path
 from edgefourier.api.teaching import Classes
 from edgefourier.api.windows import open_for
 from edgefourier.evaluation.details import Groups, GroupScore, Outcomes, Traits
-from edgefourier.evaluation.schedule import Schedule
 from edgefourier.evaluation.trial import Watcher, run_trials
-from edgefourier.files import PathLike, atomically, check_output
+from edgefourier.files import REPORT, PathLike
 from edgefourier.logs.reading import group_names
 from edgefourier.model.labels import Label
+from edgefourier.packing.flags import Flags
 from edgefourier.progress import Progress, silent
 from edgefourier.signals.rows import WindowLog
 
@@ -44,6 +44,8 @@ class Evaluation:
     """None for a class that was never answered."""
     groups: dict[str, GroupScore]
     """By each value of the column that `group` names. One device meets them all, in the log's order."""
+    label_every: int
+    """The device got one label in this many rows; 0 for none."""
 
 
 def evaluate(
@@ -51,10 +53,10 @@ def evaluate(
     log: Rows,
     y: Any = None,
     *,
-    label_every: int = 1,
-    burst: int = 1,
-    delay: int = 0,
-    mistakes_only: bool = False,
+    label_every: int | None = None,
+    burst: int | None = None,
+    delay: int | None = None,
+    mistakes_only: bool | None = None,
     ask: bool = False,
     report: PathLike | None = None,
     progress: Progress = silent,
@@ -62,16 +64,20 @@ def evaluate(
 ) -> Evaluation:
     """Replay a log on a fresh device that gets one label in `label_every`, and score each answer.
 
-    With `ask`, the device chooses which labels it gets. `report` names an HTML file to write, which needs matplotlib.
+    By default the labels come as the model's forecast assumed. With `ask`, the device chooses which labels it gets.
+    `report` names an HTML file to write, which needs matplotlib.
     """
-    schedules = [Schedule(label_every, burst, delay, mistakes_only, ask)]
+    inputs, model = list(filter(is_path, [model, log])), as_model(model)
+    flags = Flags.of(model._contents).changed(
+        label_every=label_every, burst=burst, delay=delay, mistakes_only=mistakes_only
+    )
+    schedules = [replace(flags.schedule() if ask else flags.expected(model.summary.signal is not None), ask=ask)]
     if report is not None:
         from edgefourier.report import Findings, render
 
-        check_output(report, filter(is_path, [model, log]))
-        others = (rate for rate in _REPORTED_RATES if rate != label_every)
+        REPORT.check(report, inputs)
+        others = (rate for rate in _REPORTED_RATES if rate != schedules[0].label_every)
         schedules += [replace(schedules[0], label_every=rate, ask=ask and rate > 0) for rate in others]
-    model = as_model(model)
     rows = open_for(model, log, y, read)
     contents, answers, by_group = model._contents, Classes.of(model).labels, Groups()
     outcomes, watchers = Outcomes(len(answers)), list[Watcher]([by_group.add])
@@ -85,8 +91,7 @@ def evaluate(
     groups = by_group.scores(group_names(rows.samples if isinstance(rows, WindowLog) else rows))
     if report is not None:
         page = render(Findings(rows.name, model.summary, answers, trials, outcomes, groups, traits))
-        with atomically(report) as draft:
-            draft.write_text(page, "utf-8", "backslashreplace")
+        REPORT.write(report, page.encode("utf-8", "backslashreplace"))
     accuracies, classes, (*known, unknown) = trials[0].accuracies(), model.classes, confusion.counts.tolist()
     given = [at for at, column in enumerate(confusion.counts.T) if at < len(classes) or column.any()]
     return Evaluation(
@@ -99,5 +104,6 @@ def evaluate(
         unknown_labels=sum(unknown),
         precision=dict(zip(classes, confusion.precision, strict=True)),
         groups=groups,
+        label_every=schedules[0].label_every,
         **accuracies,
     )

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.files import PathLike, atomically
+from edgefourier.files import MODEL, PathLike
 from edgefourier.logs.schema import Schema
 from edgefourier.model import decode
 from edgefourier.model.labels import Label, as_values
@@ -39,9 +39,8 @@ class Model:
         return summarise(self._contents)
 
     def save(self, path: PathLike) -> None:
-        """Write the file, whole or not at all."""
-        with atomically(path) as draft:
-            draft.write_bytes(self._data)
+        """Write the file, whole or not at all. It replaces a model or an empty file, and nothing else."""
+        MODEL.write(path, self._data)
 
     def __bytes__(self) -> bytes:
         return self._data

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Unpack
 
 from edgefourier.api.model import Model, as_model, read_small
 from edgefourier.api.reading import ReadKeywords, Rows, as_source, is_path, is_stack, is_table, read_options
 from edgefourier.errors import EdgefourierError
-from edgefourier.evaluation.schedule import Schedule
 from edgefourier.files import PathLike
 from edgefourier.fleet import Verdict, merge_states, open_executor
 from edgefourier.learning import Settings
@@ -17,12 +16,12 @@ from edgefourier.logs import Source
 from edgefourier.logs.stacks import stack
 from edgefourier.model import encode
 from edgefourier.packing import Options
+from edgefourier.packing.flags import Flags
 from edgefourier.packing.front_ends import windowing_for
-from edgefourier.packing.options import Teachable, teachable_for
+from edgefourier.packing.options import teachable_for
 from edgefourier.packing.pipeline import pack_sources
 from edgefourier.progress import Progress, silent
 
-LABEL_EVERY = 10
 Method = Literal["ep", "ep-accuracy", "fct", "cbdt"]
 Detector = Literal["seqdrift2", "adwin"]
 
@@ -34,17 +33,17 @@ def pack(
     window: int | None = None,
     hop: int | None = None,
     rate: float | None = None,
-    max_bytes: int = 4096,
-    max_ram: int = 4096,
-    label_every: int = LABEL_EVERY,
-    burst: int = 1,
-    delay: int = 0,
-    mistakes_only: bool = False,
-    balance: bool = False,
-    steady_shares: bool = False,
+    max_bytes: int | None = None,
+    max_ram: int | None = None,
+    label_every: int | None = None,
+    burst: int | None = None,
+    delay: int | None = None,
+    mistakes_only: bool | None = None,
+    balance: bool | None = None,
+    steady_shares: bool | None = None,
     teachable: bool = False,
     spare_classes: int | None = None,
-    false_alarms: float = Teachable.false_alarms,
+    false_alarms: float | None = None,
     like: Model | PathLike | None = None,
     refine: bool = True,
     method: Method = "ep",
@@ -66,13 +65,18 @@ def pack(
     With a `window`, rows are raw samples. `log` may then be an array of windows by samples by channels, whose shape
     gives the window; `y`, and `group` if it is given, have an element for each window.
     """
-    schedule, settings = (
-        Schedule(label_every, burst, delay, mistakes_only),
-        Settings(method=method, detector=detector, seed=seed),
-    )
     old = None if like is None else as_model(like)._contents
-    teaching = teachable_for(teachable, spare_classes, false_alarms, old)
-    options = Options(max_bytes, max_ram, schedule, refine, balance, settings, steady_shares, teachable=teaching)
+    flags = Flags.of(old).changed(
+        label_every=label_every,
+        burst=burst,
+        delay=delay,
+        mistakes_only=mistakes_only,
+        max_bytes=max_bytes,
+        max_ram=max_ram,
+        balance=balance,
+        steady_shares=steady_shares,
+        false_alarms=false_alarms,
+    )
     if is_stack(log):
         log, y = stack(log, y, read.pop("group", None)), None
         if window not in (None, log.length):
@@ -80,6 +84,17 @@ def pack(
         window = log.length
     sources, reading = _sources(log, y), read_options(read)
     windowing = windowing_for(window, hop, rate, old)
+    options = Options(
+        flags.max_bytes,
+        flags.max_ram,
+        flags.schedule(),
+        refine,
+        flags.balance,
+        Settings(method=method, detector=detector, seed=seed),
+        flags.steady_shares,
+        teachable=teachable_for(teachable, spare_classes, flags.false_alarms, old),
+        expects_no_labels=flags.expects_no_labels(windowing is not None),
+    )
     engine = (
         open_executor(jobs, scheduler) if scheduler is None or isinstance(scheduler, str) else nullcontext(scheduler)
     )
@@ -89,6 +104,7 @@ def pack(
             reading,
             options,
             like=old,
+            notes=flags.noted({}),
             windowing=windowing,
             executor=executor,
             skip_unreadable=skip_unreadable,
@@ -108,7 +124,11 @@ class Merger:
 
 
 def merge(
-    model: Model | PathLike, states: Sequence[bytes | PathLike], *, max_bytes: int = 4096, max_ram: int = 4096
+    model: Model | PathLike,
+    states: Sequence[bytes | PathLike],
+    *,
+    max_bytes: int | None = None,
+    max_ram: int | None = None,
 ) -> Merger:
     """A model with, as new concepts, what devices learnt in the field. Each state is a file or its bytes."""
     if is_path(states) or isinstance(states, bytes):
@@ -117,7 +137,10 @@ def merge(
         (f"state {number}", state) if isinstance(state, bytes) else (str(state), read_small(state))
         for number, state in enumerate(states)
     )
-    merged = merge_states(as_model(model)._contents, named, max_bytes, max_ram)
+    old = as_model(model)._contents
+    flags = Flags.of(old).changed(max_bytes=max_bytes, max_ram=max_ram)
+    noted = replace(old, schema=replace(old.schema, notes=flags.noted(old.schema.notes)))
+    merged = merge_states(noted, named, flags.max_bytes, flags.max_ram)
     return Merger(Model(encode(merged.model)), merged.verdicts)
 
 

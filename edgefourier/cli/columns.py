@@ -1,10 +1,17 @@
-"""Aligned columns of plain text."""
+"""Aligned columns and wrapped lines of plain text."""
 
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 
 from edgefourier.text import printable
+
+_WIDTH = 100
+
+
+def wrapped(text: str, lead: str = "") -> list[str]:
+    return textwrap.wrap(text, _WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False)
 
 
 def table(rows: Iterable[Sequence[object]], sides: str) -> Iterator[str]:

@@ -9,18 +9,14 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from edgefourier import api
-from edgefourier.api.packing import LABEL_EVERY
 from edgefourier.api.reading import Piped, ReadKeywords, read_options
 from edgefourier.api.spreadsheet import predictions_as_csv
 from edgefourier.cli import model_views, views
 from edgefourier.cli.terminal import opening, progress_line, show, write
-from edgefourier.demos.fans import COLUMNS as FAN_COLUMNS
-from edgefourier.demos.fans import run_signal_demo, save_signal_log
-from edgefourier.demos.pump import COLUMNS as PUMP_COLUMNS
+from edgefourier.demos import fans, pump, saving
+from edgefourier.demos.fans import run_signal_demo
 from edgefourier.demos.pump import run_demo
-from edgefourier.demos.pump import save_log as save_demo_log
-from edgefourier.errors import EdgefourierError
-from edgefourier.files import check_output, holds_other_than
+from edgefourier.files import MODEL
 from edgefourier.logs import find_logs
 from edgefourier.text import printable
 
@@ -29,9 +25,7 @@ DIFFERENT = 1
 
 def demo(save_log: str | None = None, signals: bool = False) -> None:
     if save_log is not None:
-        if holds_other_than(save_log, [PUMP_COLUMNS, FAN_COLUMNS]):
-            raise EdgefourierError(f"{save_log} exists and is not a demo's log, so it stays; name another file")
-        show([f"Wrote {save_log}: {(save_signal_log if signals else save_demo_log)(save_log):,} rows."])
+        show([f"Wrote {save_log}: {saving.save_log((fans if signals else pump).table, save_log):,} rows."])
         return
     with progress_line() as progress:
         lines = model_views.signal_demo(run_signal_demo(progress)) if signals else model_views.demo(run_demo(progress))
@@ -40,11 +34,11 @@ def demo(save_log: str | None = None, signals: bool = False) -> None:
 
 def pack(logs: list[str], output: str, **flags: Any) -> None:
     files = find_logs(logs, read_options({name: flags[name] for name in flags.keys() & ReadKeywords.__optional_keys__}))
-    check_output(output, [*files, *filter(None, [flags.get("like")])])
+    MODEL.check(output, [*files, *filter(None, [flags.get("like")])])
     with progress_line() as progress, opening() as opened:
         model = api.pack(files, progress=progress, describe=opened, **flags)
         model.save(output)
-    show(model_views.packed(output, model, flags.get("label_every", LABEL_EVERY), "balance" in flags))
+    show(model_views.packed(output, model))
 
 
 def predict(**flags: Any) -> None:
@@ -103,7 +97,7 @@ def export(**flags: Any) -> None:
 
 
 def merge(model: str, states: list[str], output: str, **budgets: int) -> None:
-    check_output(output, [model, *states])
+    MODEL.check(output, [model, *states])
     result = api.merge(model, states, **budgets)
     result.model.save(output)
     show(views.merger(output, result))

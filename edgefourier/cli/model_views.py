@@ -1,22 +1,22 @@
 """What `pack`, `inspect` and `demo` say of a model."""
 
-import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
 from edgefourier.api import Model
-from edgefourier.cli.columns import table
+from edgefourier.cli.columns import table, wrapped
+from edgefourier.cli.forecasts import forecast_lines
 from edgefourier.demos.fans import KNOWN_FANS, NEW_FANS, RATE, WINDOW, SignalDemo
 from edgefourier.demos.pump import FLUIDS, RUN_LENGTH, Demo
 from edgefourier.model.summary import Summary
+from edgefourier.packing.flags import Flags
 from edgefourier.text import count, label_rate, percent, side
 
 _TERMS_SHOWN = 4
-_WIDTH = 100
 
 
-def packed(path: str, model: Model, every: int, balanced: bool) -> Iterator[str]:
+def packed(path: str, model: Model) -> Iterator[str]:
     yield f"Wrote {path}: {size(model.summary)}."
     used, inputs = len(model.summary.used_inputs), count(len(model.summary.inputs), "input")
     source = f"{count(used, 'feature')} of each window" if model.summary.signal else f"{used:,} of {inputs}"
@@ -25,39 +25,8 @@ def packed(path: str, model: Model, every: int, balanced: bool) -> Iterator[str]
         yield "It scales the log's readings to 16 bits, so pushing the sensor's raw counts would give wrong answers."
         yield "Pass readings in the log's units through edgef_from_floats (compiled: NAME_from_floats), or log counts."
     yield from _adapting(model.summary)
-    if (forecast := model.forecast) is None:
-        yield ""
-        yield "The log is too short to hold rows out, so there is no forecast."
-        return
-    rate, noun = label_rate(every), "window" if model.summary.signal else "row"
-    measure = "Mean recall" if balanced else "Accuracy"
-    yield from ("", f"{measure} to expect with {rate}: {percent(forecast.low)} to {percent(forecast.high)}.")
-    if forecast.caution:
-        yield from _wrapped(f"But {forecast.caution}.")
-    yield f"Trial fits were tried on {forecast.held_out} that they had not seen ({count(forecast.rows, noun)}):"
-    rows = {
-        f"this model, with {rate}": forecast.accuracy,
-        "this model, with no labels": forecast.unlabelled if every else forecast.accuracy,
-        "frozen model": forecast.frozen,
-        "last label": forecast.last_label,
-        "majority class": forecast.majority,
-    }
-    yield from table([(name, percent(share)) for name, share in rows.items()], "<>")
-    if not forecast.adapting_helps:
-        yield ""
-        yield f"Adapting does not help on this log with {rate}: a frozen model does as well."
-    best, name = max((forecast.majority, "the majority class"), (forecast.last_label, "the last label"))
-    if forecast.accuracy <= best:
-        yield ""
-        yield f"This model is no better than answering {name}."
-    if (taught := forecast.teaching) is not None:
-        source = "a group's own examples" if forecast.held_out == "whole groups" else "examples that were held out too"
-        yield from ("", f"Accuracy after teaching {source}:")
-        shares = {"none": taught.untaught, "one of each class": taught.taught_one, "five of each": taught.taught_five}
-        yield from table([(name, percent(share)) for name, share in shares.items()], "<>")
-        if taught.taught_five <= taught.untaught:
-            yield "Teaching the log's own classes does not help here. It can still add a class."
-        yield f"Untaught, {percent(taught.false_alarms)} of the held-out {noun}s were called unfamiliar."
+    yield ""
+    yield from forecast_lines(model.forecast, model.summary, Flags.of(model._contents).balance)
 
 
 def summary(model: Summary, all_terms: bool) -> Iterator[str]:
@@ -146,8 +115,4 @@ def size(model: Summary) -> str:
 def _adapting(model: Summary) -> Iterator[str]:
     yield from ("", "How it adapts:")
     for sentence in model.adapting:
-        yield from _wrapped(sentence, "  - ")
-
-
-def _wrapped(text: str, lead: str = "") -> list[str]:
-    return textwrap.wrap(text, _WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead))
+        yield from wrapped(sentence, "  - ")

@@ -64,7 +64,7 @@ def _reading(parser: ArgumentParser) -> None:
     add("--skip-lines", metavar="LINES", help="lines that are not data, such as 2,7-9")
 
 
-def _schedule(parser: ArgumentParser, label_every: int) -> None:
+def _schedule(parser: ArgumentParser, label_every: str) -> None:
     add = parser.add_argument_group("the labels that the device gets").add_argument
     add("--label-every", metavar="N", type=int, help=f"one label in N rows; 0 for none (default: {label_every})")
     add("--burst", metavar="N", type=int, help="they come N in a row, at the same mean rate (default: 1)")
@@ -75,8 +75,18 @@ def _schedule(parser: ArgumentParser, label_every: int) -> None:
 def _budgets(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", metavar="FILE", required=True, help="the model to write")
-    add("--max-bytes", metavar="N", type=int, help="the most that the whole file may take (default: 4096)")
-    add("--max-ram", metavar="N", type=int, help="the most RAM that the device's state may take (default: 4096)")
+    add(
+        "--max-bytes",
+        metavar="N",
+        type=int,
+        help="the most that the whole file may take (default: the old model's, or 4096)",
+    )
+    add(
+        "--max-ram",
+        metavar="N",
+        type=int,
+        help="the most RAM that the device's state may take (default: the old model's, or 4096)",
+    )
 
 
 def _learner(parser: ArgumentParser) -> None:
@@ -121,13 +131,13 @@ def _terms(parser: ArgumentParser) -> None:
 def _pack(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("logs", metavar="LOG", nargs="+", help="a table or a serial capture in time order, or a folder of them")
-    add("--balance", action="store_true", help="let each class count the same, however rare")
+    add("--balance", action=BooleanOptionalAction, help="let each class count the same, however rare")
     add(
         "--steady-shares",
-        action="store_true",
+        action=BooleanOptionalAction,
         help="follow slow drift with no labels, by assuming that no class ever lasts; one that does is learnt away",
     )
-    add("--like", metavar="OLD", help="keep that model's numbering of inputs, categories and classes")
+    add("--like", metavar="OLD", help="keep that model's numbering, budgets and label rate, to replace it")
     add("--no-refine", action="store_false", dest="refine", help="pack the learner's own spectra")
     add = parser.add_argument_group("teaching the device").add_argument
     add("--teachable", action="store_true", help="let a device learn classes from examples, and know unfamiliar rows")
@@ -144,7 +154,7 @@ def _pack(parser: ArgumentParser) -> None:
     add(
         "--rate", metavar="HZ", type=float, help="samples a second, to name bands in Hz (default: from the log's clock)"
     )
-    _schedule(parser, label_every=10)
+    _schedule(parser, label_every="10, but with a window none is expected")
     add = parser.add_argument_group("many logs").add_argument
     add("--jobs", metavar="N", type=int, help="work in N local processes (default: 1)")
     add("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
@@ -154,7 +164,7 @@ def _pack(parser: ArgumentParser) -> None:
 def _evaluate(parser: ArgumentParser) -> None:
     parser.add_argument("--report", metavar="FILE", help="also write a self-contained HTML page")
     parser.add_argument("--ask", action="store_true", help="the device chooses its labels, at the same rate at most")
-    _schedule(parser, label_every=1)
+    _schedule(parser, label_every="as in the model's forecast")
 
 
 def _verify(parser: ArgumentParser) -> None:

@@ -22,7 +22,8 @@ _GROUPS_SHOWN = 20
 
 
 def evaluation(result: Evaluation, report: str | None, noun: str) -> Iterator[str]:
-    yield f"Accuracy on {count(result.rows, f'labelled {noun}')}, with {count(result.labels_given, 'label')} fed back:"
+    given = f"{count(result.labels_given, 'label')} fed back (--label-every {result.label_every})"
+    yield f"Accuracy on {count(result.rows, f'labelled {noun}')}, with {given}:"
     kappa = "" if result.kappa is None else f"kappa {result.kappa:.3f}"
     baselines = {"frozen model": result.frozen, "last label": result.last_label, "majority class": result.majority}
     rows = [(name, percent(share), "") for name, share in baselines.items()]

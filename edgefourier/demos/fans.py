@@ -1,6 +1,5 @@
 """The whole job from raw samples, on made-up fans whose faults show only in how they shake."""
 
-import csv
 from dataclasses import dataclass
 from itertools import product
 
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 
 from edgefourier.api import Model, evaluate, pack
 from edgefourier.api.evaluating import Evaluation
-from edgefourier.files import PathLike, atomically
 from edgefourier.progress import Progress
 
 RATE, WINDOW = 800, 256
@@ -34,12 +32,9 @@ def run_signal_demo(progress: Progress) -> SignalDemo:
     return SignalDemo(model, len(known), evaluate(model, new, label_every=0, group="fan", recording="run"))
 
 
-def save_signal_log(path: PathLike) -> int:
-    """Write every fan's samples as CSV. Returns the number of rows."""
-    rows = _rows(range(NEW_FANS.stop))
-    with atomically(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, lineterminator="\n").writerows([COLUMNS, *rows])
-    return len(rows)
+def table() -> list[tuple[int | str, ...]]:
+    """The log's header, and then every fan's samples."""
+    return [COLUMNS, *_rows(range(NEW_FANS.stop))]
 
 
 def _rows(fans: range) -> list[tuple[int | str, ...]]:

@@ -1,7 +1,7 @@
 """What a log is to the rest of the package: a schema, and blocks of rows numbered by it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -35,6 +35,8 @@ class Schema:
     inputs: tuple[Input, ...]
     label: str
     classes: tuple[str, ...]
+    notes: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """What a model remembers for the host alone, by the keys in `model.names.NOTES`. No answer depends on it."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,18 @@ from edgefourier.logs.schema import Input, Schema
 from edgefourier.signals import FrontEnd
 
 _CHANNELS, _RATE, _CLOCK, _LABEL = 0x2000, 0x3000, 0x3001, 0xFFFF
+NOTES = {
+    "label_every": 0x3100,
+    "burst": 0x3101,
+    "delay": 0x3102,
+    "mistakes_only": 0x3103,
+    "max_bytes": 0x3104,
+    "max_ram": 0x3105,
+    "balance": 0x3106,
+    "steady_shares": 0x3107,
+    "false_alarms": 0x3108,
+}
+"""The column of each of a schema's notes."""
 _NUMBER = re.compile(r"[0-9]{1,20}(\.[0-9]+)?(e[-+][0-9]{1,2})?")
 _RECORD = re.compile(rb"(..)([^\0]*)\0", re.DOTALL)
 
@@ -21,7 +33,8 @@ def input_bytes(column: Input) -> int:
 
 def encode_names(schema: Schema) -> bytes:
     named = [_records(at, column.name, *column.categories) for at, column in enumerate(schema.inputs) if column.name]
-    return _records(_LABEL, schema.label, *schema.classes) + b"".join(named)
+    notes = [_records(column, schema.notes[key]) for key, column in NOTES.items() if key in schema.notes]
+    return b"".join([_records(_LABEL, schema.label, *schema.classes), *named, *notes])
 
 
 def decode_names(section: bytes, inputs: int, classes: int) -> Schema:
@@ -33,6 +46,7 @@ def decode_names(section: bytes, inputs: int, classes: int) -> Schema:
         tuple(Input(name, tuple(categories)) for name, *categories in columns),
         label,
         (*named[:classes], *map(str, range(len(named), classes))),
+        {key: texts[column][0] for key, column in NOTES.items() if column in texts},
     )
 
 

@@ -59,7 +59,7 @@ def build_model(
         progress("Tuning", 0, 0)
         if "tuning" not in options.without and (trials := list(map(trial, make_folds(sample, options.overlap)))):
             recipe = tune(recipe, trials, options)
-            expected = forecast(trials, recipe, was_sorted)
+            expected = forecast(trials, recipe, options, was_sorted)
             tried = [(each.fold, each.model(recipe)) for each in trials if each.fold.kind == expected.held_out]
             trials.clear()
         model = budget.named(replace(maker(pool, sample)(recipe), fingerprint=fingerprint))

@@ -1,6 +1,6 @@
 """Ways to hold rows out of a sample, so that a model fitted on the rest meets them as a device meets its future."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -28,25 +28,27 @@ class Fold:
     """A number for each of them. The forecast's range comes from how much the parts' accuracies differ."""
     first: int
     """The first one's place in the sample."""
+    shares_takes: bool = False
+    """Whether they are windows of takes that are also fitted, and so have the same mounting, wearer and day."""
 
 
 def make_folds(sample: Sample, overlap: int | None = None) -> list[Fold]:
-    """Whole groups if there are any, else whole logs if there are several, else the ends of the sample.
+    """Whole groups if there are any, else whole takes if there are several, else the ends of the sample.
 
-    A device may well be one whose log was packed, so beside whole logs one more fold holds out the end of every log.
-    Rows of windows, which have an `overlap`, try whole recordings before logs, and no held-out one overlaps the rest.
+    A device may well be one whose log was packed, so beside whole logs of rows one more fold holds out the end of each.
+    Of windows, which have an `overlap`, no held-out one overlaps the rest.
     """
-    groups, logs = sample.block.groups, sample.logs
+    groups, takes, one = sample.block.groups, sample.block.takes, np.zeros(len(sample.block), np.int64)
     if groups is not None and (folds := _unit_folds(sample, groups, "whole groups")):
         return folds
-    recordings = None if overlap is None else _recordings(sample)
-    if recordings is not None and (folds := _unit_folds(sample, recordings, "whole recordings")):
-        return folds
-    if logs is not None and (folds := _unit_folds(sample, logs, "whole logs")):
-        return folds + _later_folds(sample, logs, [1 - 1 / _FOLDS], overlap or 0)
+    logs = one if sample.logs is None else sample.logs
+    units = logs if takes is None else takes
+    are_logs = overlap is None and len(np.unique(units)) == len(np.unique(logs))
+    if folds := _unit_folds(sample, units, "whole logs" if are_logs else "whole recordings"):
+        return folds + (_later_folds(sample, logs, [1 - 1 / _FOLDS], 0) if are_logs else [])
     # The first fold has half the rows to learn from and half to last through, as a device may.
-    shares = np.linspace(0.5, 1, _FOLDS + 1)[:-1].tolist()
-    return _later_folds(sample, np.zeros(len(sample.block), np.int64), shares, overlap or 0)
+    folds = _later_folds(sample, one, np.linspace(0.5, 1, _FOLDS + 1)[:-1].tolist(), overlap or 0)
+    return [replace(fold, shares_takes=overlap is not None and takes is not None) for fold in folds]
 
 
 def is_sorted(y: NDArray[np.int32]) -> bool:
@@ -63,14 +65,6 @@ def mixed(sample: Sample, seed: int) -> Sample:
         places[y == label] = np.sort(random.random(np.count_nonzero(y == label)))
     rows = rows[np.argsort(places, kind="stable")]
     return Sample(sample.block[rows], np.zeros(1, np.intp), None if sample.logs is None else sample.logs[rows])
-
-
-def _recordings(sample: Sample) -> NDArray[np.int64] | None:
-    """A number for each row's recording; or None if each is a single window, whose order may be all that is known."""
-    if (own := sample.block.recordings) is None:
-        return None
-    numbers = own if sample.logs is None else own + (sample.logs << 32)
-    return numbers if len(np.unique(numbers)) < len(numbers) else None
 
 
 def _later_folds(sample: Sample, logs: NDArray[np.int64], shares: list[float], overlap: int) -> list[Fold]:

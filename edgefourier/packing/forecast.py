@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from edgefourier.evaluation.baselines import last_label
 from edgefourier.logs.schema import UNLABELLED
 from edgefourier.model import Model
+from edgefourier.packing.options import Options
 from edgefourier.packing.recipe import Recipe
 from edgefourier.packing.trials import Trial
 from edgefourier.runtime import Runtime
@@ -16,11 +17,17 @@ from edgefourier.runtime import Runtime
 _DEVIATIONS = 2.0  # the range's reach on either side
 _LEAST_ROWS = 200  # fewer held-out rows leave an accuracy uncertain by ten points or so
 _LEAST_RUNS = 10  # of one class, in the rows held out
+_WIDEST = 0.4  # of a range that can be acted on
 
-TOO_SHORT = "the log is too short to tell; record more"
+TOO_SHORT = "the log is too short; record at least 400 labelled rows"
+TOO_FEW_WINDOWS = "there are too few windows to hold any out; record more takes of each class"
 TOO_UNIFORM = (
-    "the log is too uniform to tell: the rows held out are from the same few takes; "
-    "record a few takes of each class, each in a file of its own"
+    "no whole take can be held out, and the rest of a take is no test; record each class at least three times, "
+    "setting up afresh each time, with a file for each take or a column for --recording"
+)
+TOO_VARIED = (
+    "the parts that were held out differ too much; record more takes of each class, "
+    "in all the conditions that the device will meet"
 )
 
 
@@ -53,10 +60,17 @@ class Forecast:
     """With `high`, the range in which the accuracy is likely to fall, if the future varies as the log does."""
     high: float = 1.0
     held_out: str = "later rows"
-    """Or "whole logs", "whole recordings" or "whole groups"."""
-    caution: str | None = None
-    """Why the range may not hold."""
+    """Or "whole logs", "whole recordings" (which are takes) or "whole groups"."""
+    _flaw: str | None = None
     teaching: TeachingForecast | None = None
+    """None unless the model is teachable, and enough was held out to try that."""
+    label_every: int = 0
+    """The expected label rate: one in this many rows, or 0 for none."""
+
+    @property
+    def caution(self) -> str | None:
+        """If the log cannot tell what to expect, why, and what to record. The figures then promise nothing."""
+        return self._flaw or (TOO_VARIED if self.high - self.low > _WIDEST else None)
 
     @property
     def adapting_helps(self) -> bool:
@@ -70,11 +84,14 @@ class Packed:
     """None if the log is too short to hold rows out."""
 
 
-def forecast(trials: Sequence[Trial], recipe: Recipe, was_sorted: bool) -> Forecast:
+def forecast(trials: Sequence[Trial], recipe: Recipe, options: Options, was_sorted: bool) -> Forecast:
     """From the trials of the first one's kind. `was_sorted` is whether the log came class by class."""
     kind = trials[0].fold.kind
     trials = [trial for trial in trials if trial.fold.kind == kind]
-    hits, masses = [_hits(trial, recipe) for trial in trials], [trial.targets.mass for trial in trials]
+    hits, masses = (
+        [_hits(trial, recipe, options.expects_no_labels) for trial in trials],
+        [trial.targets.mass for trial in trials],
+    )
     parts = []
     for trial, own, mass in zip(trials, hits, masses, strict=True):
         numbers = np.unique(trial.fold.parts[trial.scored], return_inverse=True)[1]
@@ -84,16 +101,26 @@ def forecast(trials: Sequence[Trial], recipe: Recipe, was_sorted: bool) -> Forec
     rows = max(len(ys[0]), sum(map(len, ys)) // 2) if kind == "later rows" else sum(map(len, ys))
     accuracy, unlabelled, frozen, majority, latest = np.average(np.hstack(hits), 1, np.concatenate(masses)).tolist()
     low, high = _range(accuracy, np.hstack(parts), rows)
-    runs = sum(1 + np.count_nonzero(np.diff(y)) for y in ys)
-    caution = TOO_SHORT if rows < _LEAST_ROWS else None
-    if kind == "later rows" and (was_sorted or runs < _LEAST_RUNS):
-        caution, low = TOO_UNIFORM, min(low, majority)
-    return Forecast(rows, accuracy, unlabelled, frozen, majority, latest, low, high, kind, caution)
+    flaw = None
+    if kind != "later rows":
+        # However well every one went, the next take or group is of a new sort about once in so many (Laplace's rule).
+        count = sum(len(sizes) for _, sizes in parts)
+        low = min(low, accuracy - max(accuracy - majority, 0) / (count + 1))
+    elif was_sorted or trials[0].fold.shares_takes or sum(1 + np.count_nonzero(np.diff(y)) for y in ys) < _LEAST_RUNS:
+        flaw, low, high = TOO_UNIFORM, 0.0, 1.0
+    if kind == "later rows" and rows < _LEAST_ROWS and not flaw:
+        flaw = TOO_SHORT if options.overlap is None else TOO_FEW_WINDOWS
+    every = 0 if options.expects_no_labels else options.schedule.label_every
+    return Forecast(rows, accuracy, unlabelled, frozen, majority, latest, low, high, kind, flaw, label_every=every)
 
 
-def _hits(trial: Trial, recipe: Recipe) -> NDArray[np.bool_]:
+def _hits(trial: Trial, recipe: Recipe, silent: bool) -> NDArray[np.bool_]:
     """Whether each scored row is answered rightly, in the order of `Forecast`'s fields."""
-    model, given, fitted = trial.encoded(recipe), trial.labels["promised"][0], trial.fold.rest.block.y
+    model, given, fitted = (
+        trial.encoded(recipe),
+        trial.labels["silent" if silent else "promised"][0],
+        trial.fold.rest.block.y,
+    )
     answers, majority = trial.replay(model, given).labels, int(np.bincount(fitted[fitted >= 0]).argmax())
     received = np.where(given == answers, UNLABELLED, given) if trial.schedule.mistakes_only else given
     guesses = (

@@ -57,6 +57,15 @@ def schema_like(found: Survey, read: ReadOptions, old: Model) -> Schema:
     return Schema(inputs, new.label, classes)
 
 
+def require_classes(found: Survey, old: Model) -> None:
+    """A model never answers a class that it has no rows of, and it would replace one that does."""
+    if lacking := _absent(old.schema.classes, tuple(found.class_counts)):
+        raise EdgefourierError(
+            f"{found.name} has no rows of the old model's class {listing(lacking)}, so the new model would never "
+            "answer it; add the earlier logs, or pack without --like"
+        )
+
+
 def fingerprint_like(schema: Schema, old: Model) -> int:
     """The old model's, unless classes were added: firmware that was built for it may index a table by the class."""
     added = schema.classes[len(old.schema.classes) :]

@@ -63,6 +63,8 @@ class Options:
     overlap: int | None = None
     """If the rows are of windows, how many of those that follow one share samples with it."""
     teachable: Teachable | None = None
+    expects_no_labels: bool = False
+    """Whether the device is only made ready for the `schedule`'s labels, and will most likely get none."""
 
     def __post_init__(self) -> None:
         if self.teachable and not self.refine:

@@ -1,6 +1,6 @@
 """From any number of logs to one model: read, choose features, learn, fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 
@@ -23,7 +23,7 @@ from edgefourier.packing.footprint import warn_if_larger
 from edgefourier.packing.forecast import Packed
 from edgefourier.packing.front_ends import Windowing, window_rows
 from edgefourier.packing.inputs import Rows, plain_rows
-from edgefourier.packing.like import fingerprint_like, schema_like
+from edgefourier.packing.like import fingerprint_like, require_classes, schema_like
 from edgefourier.packing.options import Options
 from edgefourier.packing.passes import SourceLog, learn_all, name_sources, require_some, sample_all, survey_all
 from edgefourier.progress import Progress, silent
@@ -35,6 +35,7 @@ def pack_sources(
     options: Options,
     *,
     like: Model | None = None,
+    notes: Mapping[str, str] | None = None,
     windowing: Windowing | None = None,
     executor: Executor | None = None,
     skip_unreadable: bool = False,
@@ -43,12 +44,16 @@ def pack_sources(
 ) -> Packed:
     """Pack files, folders and tables, each log as a stream of its own. The bytes do not depend on the executor.
 
-    Files are taken once each, in the order of their paths. `like` fixes the numbering and the fingerprint.
+    Files are taken once each, in the order of their paths. `like` fixes the numbering and the fingerprint, and the
+    model remembers the `notes`.
     """
     engine = Engine(executor, skip_unreadable, progress)
     found, readable = survey_all(name_sources(sources, read, elsewhere=executor is not None), read, like, engine)
     schema = infer_schema(found, read) if like is None else schema_like(found, read, like)
-    like = like and replace(like, fingerprint=fingerprint_like(schema, like))
+    schema = replace(schema, notes={**schema.notes, **(notes or {})})
+    if like is not None:
+        require_classes(found, like)
+        like = replace(like, fingerprint=fingerprint_like(schema, like))
     tell("\n".join(describe(found, schema, read)))
     logs = [SourceLog(name, schema, source, read) for name, source in readable]
 

@@ -19,6 +19,7 @@ from edgefourier.model.teaching import (
     MAX_POSITION,
     MAX_SPAN,
     SHARPNESS_UNIT,
+    Space,
     Teaching,
     teaching_bytes,
     teaching_ram_bytes,
@@ -36,6 +37,7 @@ _MOST_AXES, _BYTES_AN_AXIS = 16, 256  # more axes gained little; a small budget 
 _ROWS_SHARE = 0.6  # of flash, for a wide log's axes and their terms; the rest is kept for products and concepts
 _STORED_WEIGHT = EXAMPLE // 2
 _LESSONS = 1, 5  # examples of each class
+_LEAST_SCORED = 30
 _SHARPNESSES = np.unique(np.geomspace(4, 255, 24).round())
 _USUAL_SHARPNESS = 41  # half of what independent Gaussian noise would justify
 _UNSEEN = 2  # how much farther out unseen rows are taken to lie than fitted ones, if none can be held out
@@ -68,6 +70,8 @@ class Plan:
     axes: int
     budget: Budget
     """What is left for the rest, these terms included."""
+    overlap: int
+    """How many of the rows that follow one share samples with it."""
 
     def finish(
         self, model: Model, sample: Sample, trials: Sequence[tuple[Fold, Model]]
@@ -84,13 +88,20 @@ class Plan:
         threshold = _threshold(distances, self.wanted.false_alarms, space.stride)
         if self.wanted.like is None:
             space = replace(space, stride=min(math.ceil(_STRIDE * math.sqrt(threshold + 1)), MAX_POSITION))
-        lessons = [lesson for fold, own in untuned for lesson in _lessons(own, fold)]
+        strided = [(fold, self._strided(own, fold, space)) for fold, own in untuned]
+        lessons = [lesson for fold, own in strided for lesson in _lessons(own, fold, self.overlap)]
         teaching = self._teaching(replace(model.teaching, space=space), Cells(sample))
         model = replace(model, teaching=replace(teaching, threshold=threshold, sharpness=_sharpness(lessons)))
-        if not lessons:
+        if not _can_tell(lessons, len(model.schema.classes)):
             return model, None
         untaught, one, five = np.hstack([[answers.labels == y for answers in each] for y, each in lessons]).mean(axis=1)
         return model, TeachingForecast(float(untaught), float(one), float(five), float(np.mean(distances > threshold)))
+
+    def _strided(self, model: Model, fold: Fold, like: Space) -> Model:
+        """A trial's model as devices will have it. Untuned, one example that is out of range would lose its class."""
+        assert model.teaching is not None
+        space = replace(model.teaching.space, stride=like.stride)
+        return replace(model, teaching=self._teaching(replace(model.teaching, space=space), Cells(fold.rest)))
 
     def _untuned(self, model: Model, sample: Sample) -> Model:
         """A model whose gaps are differences of distances, and to which a row that is out of range is very far."""
@@ -125,7 +136,11 @@ def plan_teaching(budget: Budget, factors: Factors, sample: Sample, options: Opt
         flash, ram = section_cost(axes, 1 + len(terms), own + wanted.spare, bounds)
         left = replace(budget, max_bytes=budget.max_bytes - flash, max_ram=budget.max_ram - ram)
         allowed = replace(left, max_bytes=left.max_bytes - int((1 - share) * budget.room))
-        return Plan(wanted, tuple(terms), axes, left) if allowed.count(tuple(terms), 1) > len(terms) else None
+        return (
+            Plan(wanted, tuple(terms), axes, left, options.overlap or 0)
+            if allowed.count(tuple(terms), 1) > len(terms)
+            else None
+        )
 
     if wanted.like is not None and wanted.like.teaching is not None:
         space = wanted.like.teaching.space
@@ -173,8 +188,8 @@ _Lesson = tuple[NDArray[np.int32], list[Answers]]
 """Some rows' classes, and the answers to them: untaught, and then after each of `_LESSONS`."""
 
 
-def _lessons(model: Model, fold: Fold) -> Iterator[_Lesson]:
-    """For each held-out group, teach each class's first rows, pass over one, and answer the rest."""
+def _lessons(model: Model, fold: Fold, overlap: int) -> Iterator[_Lesson]:
+    """For each held-out group, teach each class's first rows, pass over any that overlap them, and answer the rest."""
     data, rows, parts = encode(model.stripped()), fold.held_out[fold.held_out.y >= 0], fold.parts[fold.held_out.y >= 0]
     if fold.kind != "whole groups":  # a log or a recording may hold one class, which teaching would give away
         parts = np.zeros_like(parts)
@@ -182,13 +197,19 @@ def _lessons(model: Model, fold: Fold) -> Iterator[_Lesson]:
         places = np.zeros(len(own), np.intp)
         for label in np.unique(own.y):
             places[own.y == label] = np.arange(np.count_nonzero(own.y == label))
-        if len(scored := own[places > max(_LESSONS)]):
+        if len(scored := own[places >= max(_LESSONS) + max(overlap, 1)]):
             answers = []
             for count in 0, *_LESSONS:
                 device, examples = Runtime(data), own[places < count]
                 device.teach(examples.x, examples.y)
                 answers.append(device.predict(scored.x))
             yield scored.y, answers
+
+
+def _can_tell(lessons: list[_Lesson], classes: int) -> bool:
+    """Short takes may leave only a row or two to score after the examples, and those of one class."""
+    counts = np.bincount([label for y, _ in lessons for label in y], minlength=classes)
+    return bool(counts.sum() >= _LEAST_SCORED and np.count_nonzero(counts) >= max(2, classes / 2))
 
 
 def _sharpness(lessons: list[_Lesson]) -> int:

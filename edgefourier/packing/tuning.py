@@ -32,7 +32,7 @@ _FEW_TERMS = 48  # a step moves a score in proportion to the terms, so with fewe
 
 _FEW_EXTRAS = 3  # the first few earn most of what a small model can gain from them
 _LEAST_EARNING = 3e-5  # of each term: a hundred must earn about a third of a point
-_SILENCE = 0.15  # the weight of the future in which no label comes
+_UNEXPECTED = 0.15  # the weight of the future in which no label comes or, if none is expected, in which they do
 _TERM_PRICE, _SMALL_BUDGET = 1e-3, 1024  # terms cost time too, and so small a budget speaks of a slow chip
 _CONCEPT_WORK = 4  # rescoring a concept, at each label or for a gate, takes the instructions of this many terms
 _CLEAR = 1e-3  # the least gain that is worth a change: where folds are easy, the first recipe is the safer guess
@@ -106,7 +106,8 @@ class _Judge:
         price = _TERM_PRICE * work * (self.options.max_bytes <= _SMALL_BUDGET)
         silent = self._losses(recipe, "silent")
         promised = self._losses(recipe, "promised") if every else silent
-        return (1 - _SILENCE) * promised + _SILENCE * silent + price
+        likely, other = (silent, promised) if self.options.expects_no_labels else (promised, silent)
+        return (1 - _UNEXPECTED) * likely + _UNEXPECTED * other + price
 
     def harm(self, recipe: Recipe) -> float:
         """By how much labels of which some are wrong do worse than no labels. It counts on top of the scores."""

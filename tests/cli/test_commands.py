@@ -16,6 +16,7 @@ from edgefourier.api.reading import ReadKeywords
 from edgefourier.cli import model_views
 from edgefourier.logs import ReadOptions
 from edgefourier.packing import Forecast
+from edgefourier.packing.flags import Flags
 from edgefourier.runtime.parity import Parity
 
 
@@ -59,7 +60,7 @@ def test_pack_says_when_adapting_does_not_help(run):
 def test_pack_says_when_a_baseline_is_as_good():
     model = edgefourier.Model(bytes(machine_model()))
     model._forecast = Forecast(rows=100, accuracy=0.8, unlabelled=0.6, frozen=0.6, majority=0.5, last_label=0.9)
-    assert "no better than answering the last label" in list(model_views.packed("m", model, 10, False))[-1]
+    assert "no better than answering the last label" in list(model_views.packed("m", model))[-1]
 
 
 def test_pack_keeps_to_its_budgets(run):
@@ -138,9 +139,9 @@ def test_predict_needs_no_more_memory_for_a_longer_log(run, monkeypatch):
 
 def test_evaluate_scores_what_predict_prints(run):
     hits = np.array(column(run("predict model.efp later.csv").out, "prediction")) == pd.read_csv("later.csv").state
-    scores = json.loads(run("evaluate model.efp later.csv --json").out)
+    scores = json.loads(run("evaluate model.efp later.csv --label-every 1 --json").out)
     assert scores["accuracy"] == hits.mean() > 0.9 and scores["frozen"] < 0.65
-    assert re.search(rf"this model +{hits.mean():.1%} +kappa", run("evaluate model.efp later.csv").out)
+    assert re.search(rf"this model +{hits.mean():.1%} +kappa", run("evaluate model.efp later.csv --label-every 1").out)
 
 
 def test_evaluate_follows_the_schedule(run):
@@ -148,7 +149,7 @@ def test_evaluate_follows_the_schedule(run):
         return json.loads(run(f"evaluate model.efp later.csv --json {flags}").out)
 
     assert [scores(f"--label-every {every}")["labels_given"] for every in (1, 20, 0)] == [2000, 100, 0]
-    mistakes = scores("--mistakes-only")
+    mistakes = scores("--label-every 1 --mistakes-only")
     assert mistakes["labels_given"] == round(2000 * (1 - mistakes["accuracy"]))
     assert scores("--label-every 20 --burst 30")["labels_given"] == 90
     assert scores("--delay 200")["accuracy"] < scores("")["accuracy"] - 0.2
@@ -217,11 +218,16 @@ def test_each_command_that_reads_a_log_takes_every_reading_option(run, command):
 def test_help_states_the_defaults_that_hold(run, command):
     parameters = inspect.signature(getattr(edgefourier, command)).parameters
     entries = (" ".join(entry.split()) for entry in re.split(r"\n  (?=-)", run(f"{command} --help").out))
-    stated = dict(re.findall(r"^--([\w-]+) .*\(default: (\S+)\)", "\n".join(entries), re.MULTILINE))
+    stated = dict(
+        re.findall(r"^--([\w-]+) .*\(default: (?:the old model's, or )?(\S+)\)", "\n".join(entries), re.MULTILINE)
+    )
     defaults = {
         flag: parameters[{"for": "target"}.get(flag, flag.replace("-", "_"))] for flag in stated.keys() - {"encoding"}
     }
-    assert defaults and all(stated[flag] == str(parameter.default) for flag, parameter in defaults.items())
+    assert defaults and all(
+        stated[flag] == str(getattr(Flags, own.name) if own.default is None else own.default)
+        for flag, own in defaults.items()
+    )
 
 
 def test_the_version_is_the_same_everywhere(run, root):

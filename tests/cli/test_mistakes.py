@@ -114,7 +114,7 @@ def test_an_output_never_replaces_an_input(refused, line):
 
 @pytest.mark.parametrize("line", ["pack -o later.csv log.csv", "evaluate model.efp log.csv --report later.csv"])
 def test_nor_a_log_that_a_shell_pattern_put_after_the_flag(refused, line):
-    assert "later.csv looks like a log" in refused(line)
+    assert "later.csv exists and is not a" in refused(line)
 
 
 @pytest.mark.parametrize("line", ["pack empty.csv -o {}", "evaluate model.efp empty.csv --report {}"])
@@ -129,7 +129,7 @@ def test_a_full_disk_leaves_the_old_model(refused, monkeypatch):
         raise OSError(28, "No space left on device")
 
     Path("field.state").write_bytes(edgefourier.Device("model.efp").save())
-    Path("new.efp").write_bytes(b"the old one")
+    Path("new.efp").write_bytes(Path("model.efp").read_bytes())
     monkeypatch.setattr("os.fsync", full)
     assert "new.efp: No space left" in refused("merge model.efp field.state -o new.efp")
 

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from takes import PACES, shaking, write_takes
 
 import edgefourier
-from edgefourier.packing.forecast import TOO_SHORT, TOO_UNIFORM
+from edgefourier.cli import model_views
+from edgefourier.packing.forecast import TOO_SHORT, TOO_UNIFORM, TOO_VARIED
 
 
 def wearer(number, rows=300):
@@ -48,3 +50,52 @@ def test_the_last_label_baseline_gets_only_the_labels_that_the_device_would():
     log = log.iloc[np.lexsort([log.label, np.arange(2000) // 100])]
     always, mistakes = (edgefourier.pack(log, label_every=1, mistakes_only=each).forecast for each in (False, True))
     assert mistakes.last_label < 0.6 < 0.95 < always.last_label
+
+
+def said(model):
+    return " ".join(model_views.packed("model.efp", model))
+
+
+@pytest.mark.parametrize("dropouts", [False, True])
+def test_one_take_of_each_class_gives_no_figure(tmp_path, dropouts):
+    """Only the take tells the classes apart, and its later windows would be answered perfectly."""
+    random, ticks = np.random.default_rng(0), 10 * np.arange(3000) + 2000 * dropouts * (np.arange(3000) // 500)
+    write_takes(
+        tmp_path, 1, lambda _: np.c_[ticks, random.normal(0, random.uniform(20, 200, 3), (3000, 3))], "ms,x,y,z"
+    )
+    model = edgefourier.pack(tmp_path, label_from="file", window=64)
+    assert model.forecast.caution == TOO_UNIFORM and (model.forecast.low, model.forecast.high) == (0, 1)
+    assert "cannot tell" in said(model) and "at least three times" in said(model) and "%" not in said(model)
+
+
+def test_nor_does_one_recording_in_which_the_classes_take_turns():
+    random, kinds = np.random.default_rng(0), [*PACES] * 8
+    log = pd.DataFrame(np.vstack([shaking(random, kind, 400) for kind in kinds]), columns=[*"xyz"])
+    assert edgefourier.pack(log, np.repeat(kinds, 400), window=64).forecast.caution == TOO_UNIFORM
+
+
+def test_a_few_perfect_takes_do_not_promise_perfection(tmp_path):
+    random = np.random.default_rng(0)
+    model = edgefourier.pack(
+        write_takes(tmp_path, 2, lambda kind: shaking(random, kind, 3000)), label_from="file", window=64
+    )
+    assert model.forecast.accuracy == 1 and 0.85 < model.forecast.low < 0.92
+    assert "Accuracy to expect with no labels" in said(model)
+
+
+def test_a_range_over_forty_points_wide_is_not_shown():
+    """The sign that holds for most wearers is reversed for a few."""
+    log = pd.concat([wearer(number).assign(own=0) for number in range(9)])
+    log["faint"] = (log.faint + 3 * log.label - 2) * np.where(log.who % 4 == 3, -1, 1)
+    model = edgefourier.pack(log, group="who", ignore="own", label_every=0)
+    assert model.forecast.high - model.forecast.low > 0.4 and model.forecast.caution == TOO_VARIED
+    assert "record more takes" in said(model) and "%" not in said(model)
+
+
+@pytest.mark.parametrize(("length", "told"), [(104, False), (400, True)])
+def test_teaching_is_forecast_only_from_enough_windows_apart_from_the_examples(tmp_path, length, told):
+    random = np.random.default_rng(6)
+    write_takes(tmp_path, 3, lambda kind: shaking(random, kind, length + random.integers(20), random.uniform(200, 400)))
+    model = edgefourier.pack(tmp_path, label_from="file", window=64, hop=8, teachable=True)
+    taught = model.forecast.teaching
+    assert (taught is not None) == told and (not told or min(taught.taught_one, taught.taught_five) > 0.9)

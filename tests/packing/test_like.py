@@ -48,9 +48,8 @@ def test_a_retrained_model_takes_the_old_firmwares_rows():
     random = np.random.default_rng(0)
     heat, mode = random.normal(size=600), random.choice(["2", "off"], 600)
     hot = (heat > 0) & (mode == "off")
-    log = table(
-        {"STATE": np.where(hot, "hot", "mild"), "door": ["shut"] * 600, "mode": mode, "Heat": heat, "hum": [1] * 600}
-    )
+    state = np.where(hot, "hot", np.where(heat < -2, "cold", "mild"))
+    log = table({"STATE": state, "door": ["shut"] * 600, "mode": mode, "Heat": heat, "hum": [1] * 600})
     data = encode(pack_sources([log], ReadOptions(), Options(), like=OLD).model)
     assert check(data).schema == OLD.fingerprint
     rows = np.array([[1, 1.5, 2, 1], [1, -1.5, 2, 1], [1, 1.5, 1, 1]], np.float32)

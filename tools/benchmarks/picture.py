@@ -9,7 +9,8 @@ from halves import split
 from matplotlib.figure import Figure
 from sklearn.ensemble import RandomForestClassifier
 
-from edgefourier.demos.pump import FLUIDS, RUN_LENGTH, save_log
+from edgefourier.demos.pump import FLUIDS, RUN_LENGTH, table
+from edgefourier.demos.saving import save_log
 from edgefourier.logs import MemoryLog
 from edgefourier.model import encode
 from edgefourier.packing import Options
@@ -22,7 +23,7 @@ FLUID_COLOURS = "#ffffff", "#eef2f7", "#fbf3e4"
 
 def main(output: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        save_log(path := Path(folder, "pump.csv"))
+        save_log(table, path := Path(folder, "pump.csv"))
         log = split(path)
     options = Options(max_bytes=1024)
     model = encode(pack_logs([MemoryLog(log.schema, log.first)], options).model)
