@@ -8,8 +8,7 @@ from edgefourier.logs.schema import Input, Schema
 from edgefourier.model import Adaptation, Factor, Kind, Model, Product, fingerprint
 from edgefourier.model.teaching import Space, Teaching
 from edgefourier.model.terms import positions
-from edgefourier.signals import Band, Feature, Framing, FrontEnd, Reading, Total
-from edgefourier.signals import Kind as TotalKind
+from edgefourier.signals import Band, Feature, Framing, FrontEnd, Reading, Total, TotalKind
 from edgefourier.signals.front_end import Channel
 
 ODD_FLOATS = np.array([np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-45, -1e-45, 3e38, -3e38, 1, 2], np.float32)

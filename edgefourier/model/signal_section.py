@@ -4,14 +4,14 @@ import struct
 from itertools import pairwise
 
 from edgefourier.model.refusal import require
-from edgefourier.signals import Band, Feature, Framing, FrontEnd, Kind, Reading, Total
+from edgefourier.signals import Band, Feature, Framing, FrontEnd, Reading, Total, TotalKind
 from edgefourier.signals.framing import MAX_SLICES, MAX_WINDOW
 from edgefourier.signals.front_end import MAX_CHANNELS, MAX_COUNT, MAX_EXPONENT, Channel, total_order
 
 _FRAMING = struct.Struct(">HBBB")
 _LOGARITHM, _RATIO = 4, 8
 _END = 255
-_PAIRS = Kind.TOGETHER, Kind.OPPOSED
+_PAIRS = TotalKind.TOGETHER, TotalKind.OPPOSED
 
 
 def encode_front_end(front_end: FrontEnd) -> bytes:
@@ -83,9 +83,11 @@ def _levels(reader: _Reader, channels: int) -> tuple[tuple[Band, ...], tuple[Tot
         require(len(bands) <= MAX_COUNT, "it has too many bands")
         for kind in iter(reader.byte, _END):
             first, second = reader.take(2)
-            require(kind <= max(Kind) and (first < second if kind in _PAIRS else first == second), "a total is invalid")
+            require(
+                kind <= max(TotalKind) and (first < second if kind in _PAIRS else first == second), "a total is invalid"
+            )
             totals.append(
-                Total(Kind(kind), band(first, level + 1), band(second, level + 1) if kind in _PAIRS else None)
+                Total(TotalKind(kind), band(first, level + 1), band(second, level + 1) if kind in _PAIRS else None)
             )
     require(len(totals) <= MAX_COUNT, "it has too many totals")
     ascending = all(a < b for a, b in pairwise(splits)) and all(a < b for a, b in pairwise(map(total_order, totals)))

@@ -46,7 +46,7 @@ class Band:
             yield Band(level, self.channel, self.path >> (self.level - level))
 
 
-class Kind(IntEnum):
+class TotalKind(IntEnum):
     MAGNITUDE = 0
     """The sum of |a|."""
     TOGETHER = 1
@@ -64,7 +64,7 @@ class Kind(IntEnum):
 class Total:
     """What a device keeps of a band."""
 
-    kind: Kind
+    kind: TotalKind
     band: Band
     partner: Band | None = None
     """For TOGETHER and OPPOSED, a later band of the same level."""
@@ -75,7 +75,7 @@ class Total:
 
     @property
     def is_extreme(self) -> bool:
-        return self.kind >= Kind.PEAK
+        return self.kind >= TotalKind.PEAK
 
 
 @dataclass(frozen=True)
@@ -146,17 +146,17 @@ class _Meter:
         a, b = (self._span(band, reading) for band in reading.total.bands)
         result: NDArray[np.integer]
         match reading.total.kind:
-            case Kind.MAGNITUDE:
+            case TotalKind.MAGNITUDE:
                 result = np.abs(a).sum(axis=0)
-            case Kind.TOGETHER:
+            case TotalKind.TOGETHER:
                 result = np.abs(a + b).sum(axis=0)
-            case Kind.OPPOSED:
+            case TotalKind.OPPOSED:
                 result = np.abs(a - b).sum(axis=0)
-            case Kind.SUM:
+            case TotalKind.SUM:
                 result = a.sum(axis=0)
-            case Kind.PEAK:
+            case TotalKind.PEAK:
                 result = a.max(axis=0, initial=_FLOOR)
-            case Kind.TROUGH:
+            case TotalKind.TROUGH:
                 result = (-a).max(axis=0, initial=_FLOOR)
         return np.asarray(result, np.int64)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, pairwise
 
-from edgefourier.signals.bank import Band, Feature, Kind, Reading, Total
+from edgefourier.signals.bank import Band, Feature, Reading, Total, TotalKind
 from edgefourier.signals.framing import MAX_SLICES, Framing
 
 _WHOLE_TREE = 5  # levels, unless that makes more than _MOST_BANDS
@@ -39,9 +39,9 @@ def outline(framing: Framing, channels: int) -> list[Feature]:
     deepest = min(_WHOLE_TREE, framing.hop.bit_length() - 1)
     levels = [level for level in (1, 3, 2, 4, 5) if level <= deepest]
     features = [Feature(_level(Band(level, at, 1), 0, framing.window)) for level in levels for at in range(channels)]
-    sums = (Total(Kind.SUM, Band(min(2, deepest), at)) for at in range(channels))
+    sums = (Total(TotalKind.SUM, Band(min(2, deepest), at)) for at in range(channels))
     features[channels:channels] = (Feature(Reading(total, 0, framing.window), logarithmic=False) for total in sums)
-    peaks = (Reading(Total(Kind.PEAK, Band(1, at, 1)), 0, framing.window) for at in range(channels))
+    peaks = (Reading(Total(TotalKind.PEAK, Band(1, at, 1)), 0, framing.window) for at in range(channels))
     return features + [Feature(peak, over=_level(peak.total.band, 0, framing.window)) for peak in peaks]
 
 
@@ -68,7 +68,7 @@ def _tree(channel: int, depth: int, framing: Framing) -> Iterator[Band]:
 
 
 def _level(band: Band, start: int, stop: int) -> Reading:
-    return Reading(Total(Kind.MAGNITUDE, band), start, stop)
+    return Reading(Total(TotalKind.MAGNITUDE, band), start, stop)
 
 
 def _neighbours(band: Band) -> Iterator[Band]:
@@ -100,11 +100,11 @@ def _shapes(channel: int, octaves: range, window: int, spans: list[tuple[int, in
     """Where the signal lies, how far it goes, whether it rises as it falls, and whether it comes in knocks."""
     smooth = Band(min(2, octaves[-1]), channel)
     for start, stop in [(0, window), *spans]:
-        yield Feature(Reading(Total(Kind.SUM, smooth), start, stop), logarithmic=False)
-    for kind in Kind.PEAK, Kind.TROUGH:
+        yield Feature(Reading(Total(TotalKind.SUM, smooth), start, stop), logarithmic=False)
+    for kind in TotalKind.PEAK, TotalKind.TROUGH:
         yield Feature(Reading(Total(kind, smooth), 0, window), logarithmic=False)
     for band in (Band(level, channel, 1) for level in octaves):
-        peak, trough = (Reading(Total(kind, band), 0, window) for kind in (Kind.PEAK, Kind.TROUGH))
+        peak, trough = (Reading(Total(kind, band), 0, window) for kind in (TotalKind.PEAK, TotalKind.TROUGH))
         yield Feature(peak, over=trough)
         yield from (Feature(extreme, over=_level(band, 0, window)) for extreme in (peak, trough))
 
@@ -112,6 +112,6 @@ def _shapes(channel: int, octaves: range, window: int, spans: list[tuple[int, in
 def _pairs(first: int, second: int, octaves: range, window: int) -> Iterator[Feature]:
     """In each octave, which of two channels moves more, and whether they move together."""
     for a, b in ((Band(level, first, 1), Band(level, second, 1)) for level in octaves):
-        together, opposed = (Reading(Total(kind, a, b), 0, window) for kind in (Kind.TOGETHER, Kind.OPPOSED))
+        together, opposed = (Reading(Total(kind, a, b), 0, window) for kind in (TotalKind.TOGETHER, TotalKind.OPPOSED))
         yield Feature(together, over=opposed)
         yield Feature(_level(a, 0, window), over=_level(b, 0, window))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.signals.bank import Band, Feature, Kind, Total
+from edgefourier.signals.bank import Band, Feature, Total, TotalKind
 from edgefourier.signals.framing import Framing
 from edgefourier.signals.front_end import HANDLE_BYTES, MAX_COUNT, FrontEnd
 
@@ -84,7 +84,7 @@ def _needs(feature: Feature) -> list[Band | Total]:
 def _price(item: Band | Total, framing: Framing) -> tuple[int, int, int, int]:
     if isinstance(item, Band):
         return 1, _SPLIT * (framing.hop >> item.level + 1), 1, 0
-    step = _MAGNITUDE if item.kind is Kind.MAGNITUDE else _OTHER_TOTAL
+    step = _MAGNITUDE if item.kind is TotalKind.MAGNITUDE else _OTHER_TOTAL
     return 3, step * (framing.hop >> item.band.level), 0, 1
 
 

@@ -1,9 +1,9 @@
 """Features as an engineer would name them."""
 
-from edgefourier.signals.bank import Band, Feature, Kind, Reading
+from edgefourier.signals.bank import Band, Feature, Reading, TotalKind
 from edgefourier.signals.front_end import FrontEnd
 
-_NOUNS = {Kind.MAGNITUDE: "level", Kind.SUM: "sum", Kind.PEAK: "peak", Kind.TROUGH: "trough"}
+_NOUNS = {TotalKind.MAGNITUDE: "level", TotalKind.SUM: "sum", TotalKind.PEAK: "peak", TotalKind.TROUGH: "trough"}
 
 
 def describe(feature: Feature, front_end: FrontEnd) -> str:
@@ -19,9 +19,9 @@ def _reading(reading: Reading, front_end: FrontEnd) -> str:
     name, frequencies = _channel(band, front_end), _frequencies(band, front_end)
     if total.partner is not None:
         own = "" if band.path == partner.path else f" {_frequencies(partner, front_end)}"
-        sign = "+" if total.kind is Kind.TOGETHER else "-"
+        sign = "+" if total.kind is TotalKind.TOGETHER else "-"
         return f"({name} {sign} {_channel(partner, front_end)}{own}) {frequencies} level{span}"
-    if total.kind is Kind.SUM and band.path == 0:
+    if total.kind is TotalKind.SUM and band.path == 0:
         return f"{name} sum{span}"
     return f"{name} {frequencies} {_NOUNS[total.kind]}{span}"
 

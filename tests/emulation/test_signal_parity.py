@@ -13,7 +13,7 @@ from edgefourier.emulation.parity import verify_on_chip
 from edgefourier.logs import MemoryLog
 from edgefourier.logs.schema import Block
 from edgefourier.model import Status, encode
-from edgefourier.signals import Band, Feature, Kind, Reading, Total
+from edgefourier.signals import Band, Feature, Reading, Total, TotalKind
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*shorter than the window")
 
@@ -44,7 +44,11 @@ def test_full_scale_input_over_a_long_window_agrees(chip, level):
     window = 2048 if chip.name == "atmega328p" else 16384  # the most that its flash holds, and that the format does
     model = random_signal_model(0, channels=2, features=12, framing=(window, window, 0))
     bands = [(Band(level, 0, path), Band(level, 1, path)) for path in (0, 1)]
-    totals = [Total(kind, a, b if kind in (Kind.TOGETHER, Kind.OPPOSED) else None) for kind in Kind for a, b in bands]
+    totals = [
+        Total(kind, a, b if kind in (TotalKind.TOGETHER, TotalKind.OPPOSED) else None)
+        for kind in TotalKind
+        for a, b in bands
+    ]
     model = model.behind(model.front_end.with_features(Feature(Reading(each, 0, window), False) for each in totals))
     wave = np.where(np.arange(window) >> level - 1 & 1, -1e9, 1e9)
     shapes = [(wave, wave), (wave, -wave), (-abs(wave), -abs(wave))]

@@ -10,7 +10,7 @@ from models import ODD_FLOATS, random_readings, random_signal_model
 from edgefourier.logs.schema import Block
 from edgefourier.model import decode, encode
 from edgefourier.runtime import Signal
-from edgefourier.signals import Band, Feature, Framing, FrontEnd, Kind, Reading, Total
+from edgefourier.signals import Band, Feature, Framing, FrontEnd, Reading, Total, TotalKind
 from edgefourier.signals.bank import as_floats, logarithm, measure
 from edgefourier.signals.front_end import Channel, exponent_for
 from edgefourier.signals.windows import Cutter
@@ -50,7 +50,7 @@ def test_sequency_counts_a_band_s_changes_of_sign(level):
 
 @pytest.mark.parametrize("hertz", [30, 150, 220, 340, 470])
 def test_a_tone_is_strongest_in_the_band_whose_name_holds_its_pitch(hertz):
-    features = [Feature(Reading(Total(Kind.MAGNITUDE, Band(3, 0, path)), 0, 1024)) for path in range(8)]
+    features = [Feature(Reading(Total(TotalKind.MAGNITUDE, Band(3, 0, path)), 0, 1024)) for path in range(8)]
     front_end = FrontEnd(Framing(1024, 1024), (Channel("mic"),), (), (), (), 1000).with_features(features)
     tone = 1000 * np.sin(2 * np.pi * hertz / 1000 * np.arange(1024, dtype=np.float32))
     name = describe(features[front_end.rows(tone[None, :, None]).argmax()], front_end)
@@ -90,7 +90,7 @@ def test_c_gives_the_known_rows(root):
         rows = Signal(data).push(np.ldexp(samples, [-channel.exponent for channel in front_end.channels]))
         assert [[f"{bits:08x}" for bits in row] for row in rows.view(np.uint32)] == case["rows"]
         kinds |= {total.kind for total in front_end.totals}
-    assert kinds == set(Kind)
+    assert kinds == set(TotalKind)
 
 
 def test_readings_are_scaled_rounded_away_from_zero_and_clipped():

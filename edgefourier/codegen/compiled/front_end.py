@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from edgefourier.codegen.compiled.definitions import function
-from edgefourier.signals import Band, Feature, FrontEnd, Kind, Reading
+from edgefourier.signals import Band, Feature, FrontEnd, Reading, TotalKind
 
 _UPDATES = {
-    Kind.MAGNITUDE: "{total} += absolute({a});",
-    Kind.TOGETHER: "{total} += absolute({a} + {b});",
-    Kind.OPPOSED: "{total} += absolute({a} - {b});",
-    Kind.SUM: "{total} += {a};",
-    Kind.PEAK: "{total} = higher({total}, {a});",
-    Kind.TROUGH: "{total} = higher({total}, -{a});",
+    TotalKind.MAGNITUDE: "{total} += absolute({a});",
+    TotalKind.TOGETHER: "{total} += absolute({a} + {b});",
+    TotalKind.OPPOSED: "{total} += absolute({a} - {b});",
+    TotalKind.SUM: "{total} += {a};",
+    TotalKind.PEAK: "{total} = higher({total}, {a});",
+    TotalKind.TROUGH: "{total} = higher({total}, -{a});",
 }
 _BANDS = """A band is named for its channel and its splits, so that c0_sd holds the differences of channel 0's sums.
  * The first of a pair waits in `firsts`, and the second takes both a level down."""
