@@ -14,8 +14,8 @@ from edgefourier.api.packing import Detector, Method
 from edgefourier.api.reading import label_apart
 from edgefourier.errors import EdgefourierError
 from edgefourier.learning import Learner, Settings, choose_bins
+from edgefourier.learning.sample import Sampler
 from edgefourier.logs.cells import parse_number, spell
-from edgefourier.logs.sample import Sampler
 from edgefourier.logs.schema import (
     DEFAULT_LABEL,
     MAX_CATEGORIES,

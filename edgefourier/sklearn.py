@@ -16,9 +16,9 @@ from edgefourier.api.reading import label_apart
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs import ReadOptions, Table
 from edgefourier.logs.cells import Vocabulary, is_missing, spell
+from edgefourier.logs.formats.opening import open_reader
 from edgefourier.logs.schema import default_names
-from edgefourier.logs.sheet import listing
-from edgefourier.logs.sources import open_sheet
+from edgefourier.text import listing
 
 __all__ = ["PackedClassifier", "WindowClassifier"]
 
@@ -176,7 +176,7 @@ def _numeric(rows: Any) -> list[str]:
     """The columns of numbers, none of which may be left out for looking like a clock or an id."""
     if isinstance(rows, np.ndarray):
         return list(default_names(rows.shape[-1]))
-    declared = open_sheet(Table(rows), ReadOptions()).declared
+    declared = open_reader(Table(rows), ReadOptions()).declared
     return [
         name
         for at, name in enumerate(_names(rows))

@@ -1,6 +1,7 @@
 """Figures and users' text for people to read, in a terminal or a report."""
 
 import re
+from collections.abc import Sequence
 
 # Control characters, line separators, and the marks that reorder the text round them.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -25,3 +26,9 @@ def label_rate(every: int) -> str:
 
 def side(bits: float, label: object) -> str:
     return f"{'for' if bits >= 0 else 'against'} {label}"
+
+
+def listing(texts: Sequence[str], most: int = 10) -> str:
+    """Users' texts for a message, quoted and cut short."""
+    shown = ", ".join(repr(text if len(text) <= 60 else f"{text[:57]}...") for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most} more"

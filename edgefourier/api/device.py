@@ -23,13 +23,13 @@ from edgefourier.logs import Table
 from edgefourier.logs.cells import Vocabulary, spell
 from edgefourier.logs.rows import RowReader
 from edgefourier.logs.schema import Block, Log
-from edgefourier.logs.sheet import listing
 from edgefourier.model import Refusal, decode_state
 from edgefourier.model.labels import Label
 from edgefourier.model.packed import BIT
 from edgefourier.model.teaching import decode_examples
 from edgefourier.runtime import Answers, Runtime
 from edgefourier.runtime.native import unpacked
+from edgefourier.text import listing
 
 FULL_CONFIDENCE = 255
 _OLDEST = 0xFFFF

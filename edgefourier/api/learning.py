@@ -10,8 +10,8 @@ from edgefourier.api.packing import Detector, Method
 from edgefourier.api.reading import ReadKeywords, Rows, as_source, counted, read_options
 from edgefourier.evaluation.metrics import Confusion
 from edgefourier.learning import Bins, Learner, Settings, choose_bins
+from edgefourier.learning.sample import Sampler
 from edgefourier.logs import read_log
-from edgefourier.logs.sample import Sampler
 from edgefourier.logs.schema import UNLABELLED, Block, Log
 from edgefourier.progress import Progress, silent
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Unpack
 
 from edgefourier.api.model import Model, as_model, read_small
-from edgefourier.api.reading import ReadKeywords, Rows, as_source, is_path, is_stack, is_table, read_options
+from edgefourier.api.reading import ReadKeywords, Rows, as_source, is_path, is_table, is_window_array, read_options
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import PathLike
 from edgefourier.fleet import Verdict, merge_states, open_executor
 from edgefourier.learning import Settings
 from edgefourier.logs import Source
-from edgefourier.logs.stacks import stack
+from edgefourier.logs.formats.window_arrays import window_array
 from edgefourier.model import encode
 from edgefourier.packing import Options
 from edgefourier.packing.flags import Flags
@@ -77,8 +77,8 @@ def pack(
         steady_shares=steady_shares,
         false_alarms=false_alarms,
     )
-    if is_stack(log):
-        log, y = stack(log, y, read.pop("group", None)), None
+    if is_window_array(log):
+        log, y = window_array(log, y, read.pop("group", None)), None
         if window not in (None, log.length):
             raise EdgefourierError(f"the array holds windows of {log.length} samples (its second axis), not {window}")
         window = log.length

@@ -8,10 +8,10 @@ from typing import Any, Literal, TypedDict, TypeGuard
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import PathLike
 from edgefourier.logs import ReadOptions, Source, Table, open_log
+from edgefourier.logs.formats.table import is_arrow_frame
+from edgefourier.logs.formats.window_arrays import WindowArray, window_array
 from edgefourier.logs.options import Clock
-from edgefourier.logs.readers.table import is_arrow_frame
 from edgefourier.logs.schema import DEFAULT_LABEL, Block, Log, Schema
-from edgefourier.logs.stacks import Stack, stack
 from edgefourier.progress import Progress
 
 Rows = Any
@@ -62,16 +62,16 @@ def is_table(rows: object) -> bool:
     return getattr(rows, "ndim", 0) == 2 or is_arrow_frame(rows)
 
 
-def is_stack(log: object) -> bool:
+def is_window_array(log: object) -> bool:
     """An array of windows by samples by channels."""
     return getattr(log, "ndim", 0) == 3
 
 
 def as_source(log: Rows, y: Any) -> Source:
-    if isinstance(log, Stack):
+    if isinstance(log, WindowArray):
         return log
-    if is_stack(log):
-        return stack(log, y)
+    if is_window_array(log):
+        return window_array(log, y)
     if not is_path(log):
         return Table(log, y)
     if y is not None:
@@ -82,7 +82,7 @@ def as_source(log: Rows, y: Any) -> Source:
 def open_rows(schema: Schema, log: Rows, y: Any, keywords: ReadKeywords, clock: Clock | None = None) -> Log:
     options = read_options(keywords).with_clock(clock)
     if isinstance(log, Piped):
-        from edgefourier.logs.live import open_stream
+        from edgefourier.logs.captures.live import open_stream
 
         return open_stream(log.read, "standard input", schema, options)
     return open_log(as_source(log, y), schema, options)

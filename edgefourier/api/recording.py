@@ -12,7 +12,7 @@ from typing import Any
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.files import PathLike, check_writable
-from edgefourier.logs.textfile import marked
+from edgefourier.logs.captures.text import marked
 from edgefourier.progress import Progress, silent
 
 _WAIT_SECONDS = 0.05
@@ -39,8 +39,8 @@ def record(
     progress: Progress = silent,
 ) -> Recording:
     """Add the rows that a board prints to a CSV file, until Ctrl-C, the time is up or the port goes. Needs pyserial."""
-    from edgefourier.logs.live import whole_lines
-    from edgefourier.logs.recording import Recorder
+    from edgefourier.logs.captures.live import whole_lines
+    from edgefourier.logs.captures.recording import Recorder
 
     if baud <= 0 or not (seconds is None or seconds > 0):
         raise EdgefourierError("--baud and --seconds must be more than 0")

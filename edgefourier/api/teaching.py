@@ -13,13 +13,13 @@ from edgefourier.api.reading import ReadKeywords, Rows, as_source, is_path, read
 from edgefourier.api.windows import open_for
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs.cells import Vocabulary, is_missing
+from edgefourier.logs.formats.opening import pinned
 from edgefourier.logs.schema import UNLABELLED
-from edgefourier.logs.sheet import listing
-from edgefourier.logs.sources import pinned
 from edgefourier.model.labels import Label, as_values
 from edgefourier.model.teaching import MAX_EXAMPLES, Teaching
 from edgefourier.packing.like import survey_like
 from edgefourier.runtime import Runtime
+from edgefourier.text import listing
 
 
 @dataclass(frozen=True)

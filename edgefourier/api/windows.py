@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.api.model import Model, named_schema
-from edgefourier.api.reading import ReadKeywords, Rows, is_stack, is_table, open_rows
+from edgefourier.api.reading import ReadKeywords, Rows, is_table, is_window_array, open_rows
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs import Table
+from edgefourier.logs.formats.window_arrays import WindowArrayLog
 from edgefourier.logs.schema import Block, Log
-from edgefourier.logs.stacks import StackLog
 from edgefourier.progress import Progress, silent
 from edgefourier.runtime import Signal
 from edgefourier.signals.rows import WindowLog
@@ -25,10 +25,10 @@ def open_for(model: Model, log: Rows, y: Any, read: ReadKeywords, classes: tuple
     schema = replace(named_schema(model), classes=classes or model._contents.schema.classes)
     front_end = model._contents.front_end
     if front_end is None:
-        if is_stack(log):
+        if is_window_array(log):
             raise EdgefourierError("the model takes rows, not an array of windows: it was packed without a window")
         return open_rows(schema, log, y, read)
-    if is_stack(log) and log.shape[1:] != (shape := (front_end.framing.window, len(front_end.channels))):
+    if is_window_array(log) and log.shape[1:] != (shape := (front_end.framing.window, len(front_end.channels))):
         raise EdgefourierError(
             f"the model takes windows of shape {shape}, which is samples by channels, not {log.shape[1:]}"
         )
@@ -76,7 +76,7 @@ def with_ends(
     for windows in log.windows():
         yield log.rows(windows), windows.ends
         progress(stage, count := count + len(windows), 0)
-    if isinstance(log.samples, StackLog) and (
+    if isinstance(log.samples, WindowArrayLog) and (
         lost := len(log.samples.source.data) // log.front_end.framing.window - count
     ):
         raise EdgefourierError(

@@ -1,15 +1,20 @@
-"""Files, tables and generators as typed blocks of rows."""
+"""Files and tables as typed blocks of rows."""
 
-from edgefourier.logs.folders import find_logs
-from edgefourier.logs.generators import Hyperplane, Rbf
-from edgefourier.logs.inference import describe, infer_schema
-from edgefourier.logs.memory import MemoryLog
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from edgefourier.logs.columns.inference import describe, infer_schema
+from edgefourier.logs.columns.surveys import Survey, merge_surveys, survey
+from edgefourier.logs.finding.folders import find_logs
+from edgefourier.logs.formats.opening import Source, pinned
+from edgefourier.logs.formats.table import Table
 from edgefourier.logs.options import ReadOptions
-from edgefourier.logs.readers.table import Table
 from edgefourier.logs.reading import open_log, read_log
-from edgefourier.logs.sources import Source, pinned
-from edgefourier.logs.surveys import Survey, merge_surveys, survey
+from edgefourier.logs.schema import MemoryLog
 from edgefourier.logs.writing import write_csv
+
+if TYPE_CHECKING:
+    from edgefourier.streams import Hyperplane, Rbf
 
 __all__ = [
     "Hyperplane",
@@ -29,3 +34,10 @@ __all__ = [
     "survey",
     "write_csv",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """The generated streams are logs too. They are built on this package, so it cannot import them first."""
+    if name not in ("Hyperplane", "Rbf"):
+        raise AttributeError(name)
+    return getattr(import_module("edgefourier.streams"), name)

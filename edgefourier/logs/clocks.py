@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from edgefourier.logs.chunks import Chunk, Names, Reader
 from edgefourier.logs.options import Clock, ClockedOptions, ReadOptions
-from edgefourier.logs.sheet import Chunk, Names, Sheet
 
 _TIME_OF_DAY = re.compile(r"(\d+):(\d\d):(\d\d(?:[.,]\d+)?)")
 _UNITS = {"ns|nanos?|nanoseconds": 1e-9, "us|µs|micros?|microseconds": 1e-6, "ms|millis?|milliseconds": 1e-3}
@@ -29,9 +29,9 @@ class Pace:
     """In a unit, if the column shows it."""
 
 
-def find_pace(sheet: Sheet, column: str) -> Pace | None:
+def find_pace(reader: Reader, column: str) -> Pace | None:
     """From the first chunk. None if its times cannot be read, or do not advance."""
-    at, chunk = Names(sheet.columns, sheet.name).find(column), next(sheet.chunks(()), None)
+    at, chunk = Names(reader.columns, reader.name).find(column), next(reader.chunks(()), None)
     if at is None or chunk is None:
         return None
     times, as_text = _times(chunk, at)
@@ -44,10 +44,10 @@ def find_pace(sheet: Sheet, column: str) -> Pace | None:
 
 
 class Breaks:
-    """Numbers the recordings of a sheet, which end where its clock jumps as well as where they are marked to."""
+    """Numbers the recordings of a reader, which end where its clock jumps as well as where they are marked to."""
 
-    def __init__(self, sheet: Sheet, options: ReadOptions) -> None:
-        names = Names(sheet.columns, sheet.name)
+    def __init__(self, reader: Reader, options: ReadOptions) -> None:
+        names = Names(reader.columns, reader.name)
         self._clock: Clock | None = options.clock if isinstance(options, ClockedOptions) else None
         found = set() if self._clock is None else names.find_all([self._clock.column]) - names.find_all(options.ignore)
         self._at = min(found, default=None)

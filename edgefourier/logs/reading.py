@@ -11,16 +11,17 @@ from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierWarning
 from edgefourier.logs.cells import Vocabulary, is_missing, is_no_reading, mark
+from edgefourier.logs.chunks import Chunk, Names, Reader
 from edgefourier.logs.clocks import Breaks
-from edgefourier.logs.columns import not_a_number
-from edgefourier.logs.inference import infer_schema
-from edgefourier.logs.matching import Match, match_columns
+from edgefourier.logs.columns.inference import infer_schema
+from edgefourier.logs.columns.kinds import not_a_number
+from edgefourier.logs.columns.matching import Match, match_columns
+from edgefourier.logs.columns.surveys import survey
+from edgefourier.logs.formats.opening import Source, open_reader, pinned
+from edgefourier.logs.formats.window_arrays import WindowArray, WindowArrayLog
 from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
 from edgefourier.logs.schema import TAKES_PER_LOG, UNKNOWN_CLASS, UNLABELLED, Block, Log, Schema, block_rows
-from edgefourier.logs.sheet import Chunk, Names, Sheet, listing
-from edgefourier.logs.sources import Source, open_sheet, pinned
-from edgefourier.logs.stacks import Stack, StackLog
-from edgefourier.logs.surveys import survey
+from edgefourier.text import listing
 
 
 def read_log(source: Source, options: ReadOptions = DEFAULT_OPTIONS) -> Log:
@@ -35,27 +36,27 @@ def open_log(source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTI
     Columns are matched by name, or by position if the source has none. An absent input raises here; a faulty row
     raises when it is read. Without a label column every row is unlabelled.
     """
-    log = sheet_log(open_sheet(source, options), schema, options)
-    return StackLog(log, source) if isinstance(source, Stack) else log
+    log = reader_log(open_reader(source, options), schema, options)
+    return WindowArrayLog(log, source) if isinstance(source, WindowArray) else log
 
 
-def sheet_log(sheet: Sheet, schema: Schema, options: ReadOptions) -> Log:
+def reader_log(reader: Reader, schema: Schema, options: ReadOptions) -> Log:
     numeric = Names([column.name for column in schema.inputs], "the model").find_all(options.numeric)
-    return _SheetLog(
-        schema, sheet, match_columns(sheet, schema, options), frozenset(numeric), sheet.markers(options), options
+    return _ReaderLog(
+        schema, reader, match_columns(reader, schema, options), frozenset(numeric), reader.markers(options), options
     )
 
 
 def group_names(log: Log) -> dict[int, str]:
     """By mark, each group that reading has met so far, as it was first spelt. A missing one is empty."""
-    rows = log.rows if isinstance(log, StackLog) else log
-    return rows.group_names if isinstance(rows, _SheetLog) else {}
+    rows = log.rows if isinstance(log, WindowArrayLog) else log
+    return rows.group_names if isinstance(rows, _ReaderLog) else {}
 
 
 @dataclass(frozen=True)
-class _SheetLog:
+class _ReaderLog:
     schema: Schema
-    sheet: Sheet
+    reader: Reader
     match: Match
     lenient: frozenset[int]
     """Numeric inputs in which a word is missing, not an error."""
@@ -65,7 +66,7 @@ class _SheetLog:
 
     @property
     def name(self) -> str:
-        return self.sheet.name
+        return self.reader.name
 
     def blocks(self) -> Iterator[Block]:
         inputs, classes = self.schema.inputs, Vocabulary(self.schema.classes)
@@ -74,12 +75,12 @@ class _SheetLog:
         }
         numeric = {at for number, at in self.match.inputs.items() if number not in categories}
         numeric -= {*self.markers.values()}
-        step, warned, breaks = block_rows(len(inputs)), set[int](), Breaks(self.sheet, self.options)
+        step, warned, breaks = block_rows(len(inputs)), set[int](), Breaks(self.reader, self.options)
         units: dict[int, str] = {}
         last, take = np.empty(0, np.int64), 0
-        for order, chunk in enumerate(self.sheet.chunks(set(range(len(self.sheet.columns))) - numeric)):
+        for order, chunk in enumerate(self.reader.chunks(set(range(len(self.reader.columns))) - numeric)):
             if not order:
-                self.match.check(self.sheet, self.schema, chunk)
+                self.match.check(self.reader, self.schema, chunk)
             columns = {}
             for number, at in self.match.inputs.items():
                 if number in categories:
@@ -124,15 +125,15 @@ class _SheetLog:
         """A column's first numbers settle its entry in `units`."""
         at = self.match.inputs[number]
         values, words = chunk.measures(at, units.get(at, ""))
-        if self.sheet.printed and at not in units:
+        if self.reader.printed and at not in units:
             if unit := chunk.shared_unit(values, words):
-                message = f"{self.name}: left out the unit {unit!r} after the numbers in {self.sheet.columns[at]!r}"
+                message = f"{self.name}: left out the unit {unit!r} after the numbers in {self.reader.columns[at]!r}"
                 warnings.warn(message, EdgefourierWarning, 2)
                 values, words = chunk.measures(at, unit)
             if not np.isnan(values).all():
                 units[at] = unit
         if number not in self.lenient and (word := next(filterfalse(is_no_reading, words), None)):
-            raise not_a_number(self.sheet.columns[at], self.sheet.locate(chunk, at, word), word)
+            raise not_a_number(self.reader.columns[at], self.reader.locate(chunk, at, word), word)
         with np.errstate(over="ignore"):
             return values.astype(np.float32)
 
@@ -149,7 +150,7 @@ class _SheetLog:
                 if at == self.match.label
                 else f"the model has no category {listing([text])} in {name!r}, so it is missing"
             )
-            warnings.warn(f"{self.sheet.locate(chunk, at, text)}: {problem}", EdgefourierWarning, 2)
+            warnings.warn(f"{self.reader.locate(chunk, at, text)}: {problem}", EdgefourierWarning, 2)
         return codes
 
 

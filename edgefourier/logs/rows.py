@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from edgefourier.logs.cells import Vocabulary, is_missing, parse_number, spell
-from edgefourier.logs.matching import match_columns
+from edgefourier.logs.columns.matching import match_columns
+from edgefourier.logs.formats.table import Table, open_table
 from edgefourier.logs.options import DEFAULT_OPTIONS
-from edgefourier.logs.readers.table import Table, open_table
 from edgefourier.logs.schema import MAX_CATEGORIES, Schema
 
 _NUMBERS = frozenset({float, int, np.float64, np.float32, np.int64, np.int32, np.int16})

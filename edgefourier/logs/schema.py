@@ -80,6 +80,20 @@ class Log(Protocol):
     def blocks(self) -> Iterator[Block]: ...
 
 
+@dataclass(frozen=True)
+class MemoryLog:
+    """A `Log` over one block, handed out in views of bounded size."""
+
+    schema: Schema
+    block: Block
+    name: str = "memory"
+
+    def blocks(self) -> Iterator[Block]:
+        step = block_rows(len(self.schema.inputs))
+        for start in range(0, len(self.block), step):
+            yield self.block[start : start + step]
+
+
 def concatenate(blocks: list[Block]) -> Block:
     """Join at least one block. Those that have rows must all have groups, or none, and so for the other marks."""
     each = [[marks for marks in kind if marks is not None] for kind in zip(*(b.marks for b in blocks), strict=True)]

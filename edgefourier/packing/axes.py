@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.logs.sample import Sample
+from edgefourier.learning.sample import Sample
 from edgefourier.model import Factor, Kind
 from edgefourier.model.teaching import MAX_SHIFT, Space, ranks
 from edgefourier.model.terms import term_values

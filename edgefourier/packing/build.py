@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from edgefourier.learning import Bins, Learner, Pool
-from edgefourier.logs.sample import Sample
+from edgefourier.learning.sample import Sample
 from edgefourier.logs.schema import Schema
 from edgefourier.model import Model
 from edgefourier.packing.budget import Budget

@@ -12,7 +12,7 @@ from itertools import combinations_with_replacement, pairwise
 import numpy as np
 
 from edgefourier.learning import Bins, Pool
-from edgefourier.logs.sample import Sample
+from edgefourier.learning.sample import Sample
 from edgefourier.model import Factor, Kind, Model
 from edgefourier.model.terms import AFFIRMED
 from edgefourier.packing.basis import Basis, Monomial, Values, with_ends

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.logs.sample import Sample
+from edgefourier.learning.sample import Sample
 from edgefourier.logs.schema import Block
 
 HeldOut = Literal["later rows", "whole logs", "whole recordings", "whole groups"]

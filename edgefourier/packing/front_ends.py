@@ -14,10 +14,9 @@ from threadpoolctl import threadpool_limits
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs import ReadOptions, Source, Survey
 from edgefourier.logs.clocks import find_pace
+from edgefourier.logs.formats.opening import open_reader
 from edgefourier.logs.options import Clock
 from edgefourier.logs.schema import Log, Schema
-from edgefourier.logs.sheet import listing
-from edgefourier.logs.sources import open_sheet
 from edgefourier.model import Model
 from edgefourier.packing.engine import Engine
 from edgefourier.packing.forecast import Forecast, Packed, TeachingForecast
@@ -33,7 +32,7 @@ from edgefourier.signals.hindsight import without_hindsight
 from edgefourier.signals.sample import WindowSampler
 from edgefourier.signals.tally import Tally
 from edgefourier.signals.windows import Cutter
-from edgefourier.text import count
+from edgefourier.text import count, listing
 
 CUTTING, CHOOSING = "Cutting windows", "Choosing features"
 _IN_FLIGHT = 8  # a sample of windows takes megabytes
@@ -108,7 +107,7 @@ def blank_front_end(windowing: Windowing, schema: Schema, found: Survey, first: 
             "is one instant and a column one channel"
         )
     clock, period = None, found.period
-    if found.clock and (pace := find_pace(open_sheet(first, read), found.clock)):
+    if found.clock and (pace := find_pace(open_reader(first, read), found.clock)):
         clock = Clock(found.clock, float(f"{max(windowing.framing.hop * pace.period, pace.jitter):.3g}"))
         period = period or (pace.seconds and pace.seconds * pace.period)
     rate = windowing.rate or (float(f"{1 / period:.4g}") if period else None)

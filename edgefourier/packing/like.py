@@ -9,16 +9,21 @@ import msgpack
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs import ReadOptions, Source, Survey, infer_schema, survey
 from edgefourier.logs.cells import Vocabulary
+from edgefourier.logs.chunks import ColumnKind, Names
+from edgefourier.logs.formats.opening import open_reader
 from edgefourier.logs.schema import MAX_CLASSES, Input, Schema
-from edgefourier.logs.sheet import Kind, Names, listing
-from edgefourier.logs.sources import open_sheet
 from edgefourier.model import Model, fingerprint
+from edgefourier.text import listing
 
 
 def survey_like(source: Source, read: ReadOptions, old: Schema) -> Survey:
     """Survey a log, taking the label column and the kind of each named input from `old`, whatever they look like."""
-    sheet = open_sheet(source, read)
-    if read.label is None and not sheet.labels_apart and Names(sheet.columns, sheet.name).find(old.label) is not None:
+    reader = open_reader(source, read)
+    if (
+        read.label is None
+        and not reader.labels_apart
+        and Names(reader.columns, reader.name).find(old.label) is not None
+    ):
         read = replace(read, label=old.label)
     categorical = tuple(column.name for column in old.inputs if column.categories)
     found = survey(source, replace(read, categorical=read.categorical + categorical))
@@ -26,7 +31,8 @@ def survey_like(source: Source, read: ReadOptions, old: Schema) -> Survey:
         [column.name for column in old.inputs if not column.categories]
     )
     columns = (
-        replace(column, declared=Kind.NUMBER) if at in numeric else column for at, column in enumerate(found.columns)
+        replace(column, declared=ColumnKind.NUMBER) if at in numeric else column
+        for at, column in enumerate(found.columns)
     )
     return replace(found, columns=tuple(columns))
 

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.learning import Bins, Learner, Pool, Settings, merge_pools
+from edgefourier.learning.sample import Sample, Sampler
 from edgefourier.logs import (
     MemoryLog,
     ReadOptions,
@@ -19,7 +20,6 @@ from edgefourier.logs import (
     pinned,
     survey,
 )
-from edgefourier.logs.sample import Sample, Sampler
 from edgefourier.logs.schema import Block, Log, Schema
 from edgefourier.model import Model
 from edgefourier.packing.engine import Engine

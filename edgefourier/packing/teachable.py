@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.sample import Sample
+from edgefourier.learning.sample import Sample
 from edgefourier.logs.schema import MAX_CLASSES, Block
 from edgefourier.model import Factor, Kind, Model, encode
 from edgefourier.model.packed import BIT

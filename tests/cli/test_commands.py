@@ -125,7 +125,7 @@ def test_a_rows_own_label_has_no_effect_on_its_prediction(run):
 
 @pytest.mark.slow
 def test_predict_needs_no_more_memory_for_a_longer_log(run, monkeypatch):
-    monkeypatch.setattr("edgefourier.logs.textfile._BATCH_CHARACTERS", 20_000)
+    monkeypatch.setattr("edgefourier.logs.captures.text._BATCH_CHARACTERS", 20_000)
     monkeypatch.setattr("edgefourier.cli.commands.write", len)
     peaks = []
     for rows in 15_000, 60_000:

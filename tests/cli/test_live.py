@@ -15,7 +15,7 @@ import edgefourier
 from edgefourier import EdgefourierError, EdgefourierWarning
 from edgefourier.api.model import named_schema
 from edgefourier.logs import ReadOptions, open_log, survey
-from edgefourier.logs.live import open_stream
+from edgefourier.logs.captures.live import open_stream
 from edgefourier.logs.schema import concatenate
 
 COMMAND = [sys.executable, "-m", "edgefourier"]

@@ -79,7 +79,7 @@ def test_an_absent_input(refused, command):
 
 @pytest.mark.parametrize("command", READERS)
 def test_a_fault_far_down_a_log_leaves_no_half_result(refused, monkeypatch, command):
-    monkeypatch.setattr("edgefourier.logs.textfile._BATCH_CHARACTERS", 2000)
+    monkeypatch.setattr("edgefourier.logs.captures.text._BATCH_CHARACTERS", 2000)
     Path("bad.csv").write_text(machine(500).to_csv(index=False) + "ERR,gate,50,ok\n")
     assert "bad.csv, line 502" in refused(f"{command} model.efp bad.csv")
 

@@ -12,7 +12,7 @@ import pytest
 from users import column, machine, shaker, shaker_model
 
 import edgefourier
-from edgefourier.logs.recording import Recorder
+from edgefourier.logs.captures.recording import Recorder
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from users import column, steps
 
+from edgefourier.logs.captures.text import MAX_LINE
 from edgefourier.logs.schema import MAX_CATEGORIES, MAX_CLASSES, MAX_INPUTS
-from edgefourier.logs.textfile import MAX_LINE
 
 
 def answers(run, train, later=None, flags=""):

@@ -13,7 +13,8 @@ import pytest
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.evaluation.schedule import Replay, Schedule
 from edgefourier.fleet import open_executor
-from edgefourier.logs import Hyperplane, MemoryLog, ReadOptions, Table, sample, write_csv
+from edgefourier.learning import sample
+from edgefourier.logs import Hyperplane, MemoryLog, ReadOptions, Table, write_csv
 from edgefourier.logs.schema import UNLABELLED, Block, concatenate
 from edgefourier.model import encode, fingerprint
 from edgefourier.packing import Options, pipeline

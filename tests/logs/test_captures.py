@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs import Table, open_log, pinned, read_log, textfile
+from edgefourier.logs import Table, open_log, pinned, read_log
+from edgefourier.logs.captures import text as textfile
 from edgefourier.logs.schema import concatenate
 
 VALUES = np.random.default_rng(0).integers(-200, 200, (200, 3)) / 4

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.logs import ReadOptions, open_log, read_log, textfile
+from edgefourier.logs import ReadOptions, open_log, read_log
+from edgefourier.logs.captures import text as textfile
+from edgefourier.logs.formats.opening import open_reader
 from edgefourier.logs.schema import UNKNOWN_CLASS, Input, Schema, concatenate
-from edgefourier.logs.sources import open_sheet
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -213,10 +214,10 @@ def test_cells_match_the_csv_spectrum_suite(shared):
     paths = sorted((shared / "files/csv-spectrum/csvs").glob("*.csv"))
     assert paths
     for path in paths:
-        sheet = open_sheet(path, ReadOptions())
-        columns = range(len(sheet.columns))
-        [chunk] = sheet.chunks(columns)
+        reader = open_reader(path, ReadOptions())
+        columns = range(len(reader.columns))
+        [chunk] = reader.chunks(columns)
         expected = json.loads((path.parent.parent / "json" / f"{path.stem}.json").read_text("utf-8"))
-        assert {sheet.columns[at]: chunk.texts(at) for at in columns} == {
+        assert {reader.columns[at]: chunk.texts(at) for at in columns} == {
             name: [row[name].replace("\r\n", "\n") for row in expected] for name in expected[0]
         }

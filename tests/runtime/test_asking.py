@@ -7,7 +7,6 @@ import pytest
 from models import random_model, random_rows
 
 from edgefourier.evaluation.schedule import Replay, Schedule
-from edgefourier.logs.generators import Hyperplane
 from edgefourier.logs.schema import concatenate
 from edgefourier.model import encode
 from edgefourier.packing import Options
@@ -15,6 +14,7 @@ from edgefourier.packing.pipeline import pack_logs
 from edgefourier.runtime import Runtime
 from edgefourier.runtime.twin.ask import Asker
 from edgefourier.runtime.twin.core import Twin
+from edgefourier.streams import Hyperplane
 
 
 def asked_about(model, every, x, pin=None):

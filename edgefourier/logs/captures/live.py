@@ -1,0 +1,115 @@
+"""Lines as a board prints them. Their shape has to be told from the latest, since no one can wait for the commonest."""
+
+import codecs
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import ClassVar
+
+import numpy as np
+
+from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.logs.captures.head import Head, find_shape, read_head
+from edgefourier.logs.captures.shape import Shape
+from edgefourier.logs.captures.syntax import find_syntax, is_prose
+from edgefourier.logs.captures.text import DAMAGE, MAX_LINE, Text
+from edgefourier.logs.cells import is_value, is_word
+from edgefourier.logs.formats.delimited import open_delimited
+from edgefourier.logs.options import ReadOptions
+from edgefourier.logs.reading import reader_log
+from edgefourier.logs.schema import Log, Schema
+
+AGREEING = 6
+"""So many lines of numbers in a run are rows, and no banner."""
+_HEAD_LINES = 400
+
+
+@dataclass(frozen=True)
+class Stream(Text):
+    """Text that is read once, and that can be looked at before."""
+
+    live: ClassVar[bool] = True
+    arriving: Iterator[str]
+    seen: list[str] = field(default_factory=list)
+
+    def read(self, characters: int) -> Iterator[str]:
+        return chain(["".join(self.seen)], self.arriving)
+
+    def head(self) -> Head:
+        """The lines that have come so far."""
+        so_far = replace(self, arriving=iter(()))
+        return [(number, line) for number, line in so_far.lines() if line.strip() and DAMAGE not in line]
+
+
+def whole_lines(data: Iterator[bytes], name: str, encoding: str) -> Iterator[str]:
+    """For each piece of data, the lines that it completes, if any; at last, what is left."""
+    try:
+        decoder, rest = (
+            io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("surrogateescape"), True),
+            "",
+        )
+        for piece in data:
+            *lines, rest = (rest + decoder.decode(piece)).split("\n")
+            if len(rest) > MAX_LINE:
+                raise EdgefourierError(f"{name} has a line longer than the limit of {MAX_LINE:,} characters")
+            # A quote that noise opened must not hold up the lines after it.
+            yield "".join((line.replace('"', "") if line.count('"') % 2 else line) + "\n" for line in lines)
+        yield rest + decoder.decode(b"", final=True)
+    except (LookupError, UnicodeError) as error:
+        raise EdgefourierError(f"cannot read {name}: {error}; check --encoding") from error
+
+
+def latest_shape(text: Text, head: Head) -> tuple[Shape, int]:
+    """The shape of the last line, under any line above that names its cells; and the run of such rows that it ends."""
+    syntax = find_syntax([line for _, line in head[-1:]], text.options.separator)
+    rows = list(syntax.rows(range(len(head)), syntax.plain([line for _, line in head])))
+    if not rows:
+        raise EdgefourierError(f"{text.name} is empty")
+    alike = [row for row in rows if len(row.cells) == len(rows[-1].cells)]
+    values = {row.line: sum(is_value(cell.replace(",", ".")) for cell in row.cells) for row in alike}
+    enough = len(alike[-1].cells) / 2 if syntax.separator == " " else 1
+    run = next((back for back, row in enumerate(reversed(rows)) if values.get(row.line, 0) < enough), len(rows))
+    alike = [row for row in alike[:-1] if values[row.line] >= enough or not is_prose(row.cells)] + alike[-1:]
+    header = text.options.header
+    if header is None:
+        header = len(alike) > 1 and not values[alike[0].line] and any(map(is_word, alike[0].cells))
+    options = replace(text.options, header=header, separator=syntax.separator)
+    return find_shape(Text(text.name, options), [head[row.line] for row in alike]), run
+
+
+def open_stream(read: Callable[[], bytes], name: str, schema: Schema, options: ReadOptions) -> Log:
+    """A log whose blocks come as its lines do, once. This waits for the first line that the schema can take."""
+    if options.label_from:
+        raise EdgefourierError(f"--label-from needs a file, and {name} has no name")
+    text = Stream(name, options, whole_lines(iter(read, b""), name, options.encoding))
+    for piece in filter(None, text.arriving):
+        text.seen.append(piece)
+        head = text.head()
+        for end in range(min(len(head), _HEAD_LINES), 0, -1)[: min(AGREEING, piece.count("\n") + 1)]:
+            if shape := _fitting_shape(text, head[:end], schema):
+                return reader_log(open_delimited(text, shape), schema, options)
+        if sum(seen.count("\n") for seen in text.seen) > _HEAD_LINES:
+            break
+    # No line fits, so the way that a file is read says why.
+    return reader_log(
+        open_delimited(text, find_shape(text, read_head(replace(text, arriving=iter(()))))), schema, options
+    )
+
+
+def _fitting_shape(text: Stream, head: Head, schema: Schema) -> Shape | None:
+    """Raise if the lines are plainly rows, and do not fit."""
+    run = 0
+    try:
+        with warnings.catch_warnings(action="ignore", category=EdgefourierWarning):
+            shape, run = latest_shape(text, head)
+            alone = Stream(
+                text.name, replace(text.options, skip_lines=""), iter(()), ["\n" * (head[-1][0] - 1), head[-1][1]]
+            )
+            blocks = reader_log(open_delimited(alone, shape), schema, text.options).blocks()
+            return shape if any(not np.isnan(block.x).all() for block in blocks) else None
+    except EdgefourierError:
+        if run >= AGREEING:
+            raise
+        return None

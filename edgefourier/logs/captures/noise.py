@@ -1,0 +1,98 @@
+"""The lines of a text that are not rows: each is counted and reported, and too many are refused."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from edgefourier.errors import EdgefourierWarning
+from edgefourier.logs.captures.shape import Shape
+from edgefourier.logs.captures.syntax import COMMENT, Row
+from edgefourier.logs.captures.text import DAMAGE, Text
+from edgefourier.logs.cells import is_value
+from edgefourier.logs.chunks import COMMENTED, UNLIKE
+from edgefourier.text import count, listing
+
+MOST_NOISE = 0.05
+"""As a share of a log's lines."""
+
+
+@dataclass
+class Noise:
+    """What one pass over a text has left out."""
+
+    text: Text
+    shape: Shape
+    lines: Counter[str] = field(default_factory=Counter)
+    """By reason."""
+    _first: tuple[int, str, str] | None = None
+    _banner: set[str] = field(default_factory=set)
+    _excused: int = 0
+    """The banner, as a board prints it again at each restart."""
+    _damaged_words: Counter[str] = field(default_factory=Counter)
+
+    def fault(self, row: Row) -> str | None:
+        """Why this is not a row, if it is not."""
+        if DAMAGE not in "".join(row.cells):
+            if (fault := self.shape.fault(row.cells)) and self.shape.reorders(row.cells):
+                raise self.text.error(row.line, "this header has the columns in another order; split the file here")
+            return fault
+        if len(row.cells) == self.shape.cells and not self.text.live:
+            # Noise does not repeat itself. A word in another encoding does, and may be a whole class.
+            words = [cell for at, cell in enumerate(row.cells) if DAMAGE in cell and at not in self.shape.numeric]
+            self._damaged_words.update(words)
+            if any(self._damaged_words[word] > 2 for word in words):
+                raise self.text.bad_row(row.line, self.text.not_text)
+        return self.text.not_text
+
+    def add(self, number: int, line: str, fault: str) -> None:
+        if not line.endswith("\n"):
+            self.lines["cut off"] += 1
+            self.text.note_cut_off(number)
+            return
+        if COMMENT.match(line):
+            self.lines[COMMENTED] += 1
+            return
+        self.lines[UNLIKE] += 1
+        self._excused += _gist(line) in self._banner
+        self._first = self._first or (number, listing([line.strip()]), fault)
+        if self.text.live:
+            self._note(f"left out line {number}, {listing([line.strip()])}: {fault}")
+
+    def add_title(self, first: int, lines: list[str]) -> None:
+        """What stands above the table. A run of numbers there is rows of another shape, and no title."""
+        shape, titles = self.shape, list[str]()
+        for number, (line, plain) in enumerate(zip(lines, shape.syntax.plain(lines), strict=True), first):
+            cells: Sequence[str] = [cell.strip().strip('"') for cell in plain.split(shape.syntax.mark)]
+            is_data = is_value(cells[0], shape.decimal) and 2 * len(cells) > shape.cells
+            if COMMENT.match(line):
+                self.lines[COMMENTED] += 1
+            elif is_data and titles:
+                self.add(number, line, shape.fault(cells) or "this row stands above the header")
+            elif any(cells):
+                titles.append(line.strip())
+                self._banner |= set() if is_data else {_gist(line)}
+        if titles:
+            self.lines["above the table"] += len(titles)
+            shown = f"{count(len(titles), 'line')}, from {listing(titles[:1])}"
+            self._note(f"left out the title above line {shape.header_line}: {shown}")
+
+    def report(self, rows: int) -> None:
+        """Once all lines are read."""
+        if self.shape.syntax.stamped:
+            self._note("left out the time that a terminal or logger put before each line")
+        if self._first is None:
+            return
+        (number, line, fault), lines = self._first, self.lines[UNLIKE]
+        if lines - self._excused > MOST_NOISE * (rows + lines + self.lines[COMMENTED]) and not self.text.live:
+            share = f"{lines:,} of {rows + lines:,} lines are not rows, too many to leave out"
+            raise self.text.bad_row(number, f"{fault} ({share})")
+        self._note(f"left out {count(lines, 'line')} {UNLIKE}; the first is line {number}, {line}: {fault}")
+
+    def _note(self, message: str) -> None:
+        warnings.warn(f"{self.text.name}: {message}", EdgefourierWarning, 3)
+
+
+def _gist(line: str) -> str:
+    return re.sub(r"0x\w+|\d+", "0", line.strip())

@@ -1,0 +1,1 @@
+"""What each column holds, and which are the inputs and the label."""

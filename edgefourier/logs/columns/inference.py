@@ -1,0 +1,98 @@
+"""From a survey to the schema that a model is built on, and to an account of it for the user."""
+
+import warnings
+from collections.abc import Iterator
+
+from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.logs.cells import Vocabulary
+from edgefourier.logs.chunks import ColumnKind, Names
+from edgefourier.logs.columns.labels import find_classes
+from edgefourier.logs.columns.surveys import Survey
+from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
+from edgefourier.logs.schema import MAX_CATEGORIES, Input, Schema
+from edgefourier.text import count, listing
+
+_SHOWN = 8
+
+
+def infer_schema(survey: Survey, options: ReadOptions = DEFAULT_OPTIONS) -> Schema:
+    """Number the inputs in the log's order, and categories and classes in sorted order.
+
+    Warn of each column left out. Raise if no classifier can be learnt from the log.
+    """
+    names = Names(survey.names, survey.name)
+    for flag, given in ("ignore", options.ignore), ("numeric", options.numeric), ("categorical", options.categorical):
+        for name in given:
+            if not names.find_all([name]):
+                names.require(name, f"for --{flag}")
+    if not survey.rows:
+        raise EdgefourierError(f"{survey.name} is empty: it has no rows of data")
+    forced = not names.find_all(options.categorical).isdisjoint(names.find_all([survey.label]))
+    classes = find_classes(survey, forced=forced)
+    return Schema(_inputs(survey), survey.label, classes)
+
+
+def describe(survey: Survey, schema: Schema, options: ReadOptions) -> Iterator[str]:
+    """A few lines on what the logs were taken to be."""
+    inputs, classes = [column.name for column in schema.inputs if column.name], Vocabulary(schema.classes)
+    rows = [0] * len(schema.classes)
+    for text, times in survey.class_counts.items():
+        if (number := classes.find(text)) is not None:
+            rows[number] += times
+    unlabelled = f", {survey.rows - sum(rows):,} of them unlabelled" if survey.rows > sum(rows) else ""
+    source = survey.name if survey.logs == 1 else count(survey.logs, "log")
+    yield f"Read {count(survey.rows, 'row')} from {source}{unlabelled}."
+    yield f"  {count(len(inputs), 'input')}: {_some([listing([name]) for name in inputs])}"
+    origin = f"each {options.label_from}'s name" if options.label_from else f"column {schema.label!r}"
+    shares = [f"{listing([text])} ({times:,})" for text, times in zip(schema.classes, rows, strict=True)]
+    yield f"  {count(len(shares), 'class')} from {origin}{', the last' * survey.label_guessed}: {_some(shares)}"
+    reasons = {column.name: kind.value for column, kind in zip(survey.columns, survey.kinds, strict=True)}
+    reasons = {
+        name: "no input of the old model" if why in (ColumnKind.NUMBER.value, ColumnKind.CATEGORY.value) else why
+        for name, why in reasons.items()
+    }
+    flags = {name.strip().casefold(): f"--{flag}" for flag, name in options.markers.items()}
+    used = {name.casefold() for name in (*inputs, survey.label)}
+    left_out = [
+        f"{listing([name])} ({reasons.get(name) or flags.get(name.casefold(), '--ignore')})"
+        if name
+        else "a column with no name"
+        for name in survey.names
+        if name.casefold() not in used
+    ]
+    left_out = [f"{count(lines, 'line')} {why}" for why, lines in survey.dropped.items()] + left_out
+    yield f"  Left out: {_some(left_out) or 'nothing'}"
+
+
+def _some(texts: list[str]) -> str:
+    return ", ".join(texts[:_SHOWN]) + (f" and {len(texts) - _SHOWN:,} more" if texts[_SHOWN:] else "")
+
+
+def _inputs(survey: Survey) -> tuple[Input, ...]:
+    if "" in survey.names:
+        _note("left out a column that has no name, such as a data frame's index")
+    inputs = {}
+    for column, kind in zip(survey.columns, survey.kinds, strict=True):
+        if kind in (ColumnKind.NUMBER, ColumnKind.CATEGORY):
+            inputs[column.name] = Input(column.name, column.categories if kind is ColumnKind.CATEGORY else ())
+        else:
+            flag = "--numeric" if column.numbers > column.words else "--categorical"
+            remedy = f"; {flag} {column.name!r} keeps it" if len(column.vocabulary) <= MAX_CATEGORIES else ""
+            _note(f"left out column {column.name!r}, which looks like {kind.value}{remedy}")
+        if kind is ColumnKind.NUMBER and column.words and not column.declared:
+            _note(f"{listing(sorted(column.vocabulary))} in column {column.name!r} is read as missing")
+        if kind is ColumnKind.TIMESTAMP and column.trend.falls > max(2 * column.trend.rises, 2):
+            _note(
+                f"{survey.name}: {column.name!r} runs backwards, with the newest row first, and rows are learnt in "
+                "the order that they stand in; sort the log by time, oldest first"
+            )
+    if not inputs:
+        raise EdgefourierError(f"{survey.name} has no input left to learn from, only the label {survey.label!r}")
+    if survey.named:
+        return tuple(inputs.values())
+    # Later logs without names are matched by position, so a column that is left out keeps its place.
+    return tuple(inputs.get(name, Input("")) for name in survey.names if name != survey.label)
+
+
+def _note(message: str) -> None:
+    warnings.warn(message, EdgefourierWarning, 3)

@@ -1,0 +1,187 @@
+"""A bounded summary of one column, and the kind of column that it shows."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefourier.errors import EdgefourierError
+from edgefourier.logs.cells import canonical, is_no_reading, is_timestamp, spell
+from edgefourier.logs.chunks import ColumnKind
+from edgefourier.logs.schema import MAX_CATEGORIES
+from edgefourier.text import listing
+
+FEW = 20
+"""Up to this many distinct numbers may be codes, and this many rows may show a pattern by chance."""
+
+_TIME_NAME = re.compile(r"(?:^|[\W_])(?:t|ts|(?:date|up)?time(?:stamp)?|date|epoch|millis|micros|ticks?)(?:$|[\W_])")
+_ID_NAME = re.compile(r"(?:^|[\W_])(?:id|idx|index|row|seq|sequence|unnamed)(?:$|[\W_])")
+_UNIX_TIME_2001 = 1e9
+_OTHER_NOTATION = re.compile(r"[-+]?(?:[\d.' ]*\d,[\d,.]*\d|\d*\.\d+)(?:[eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:\.\d{3})+,\d+|(?:['\s]\d{3})+[.,]\d+)")
+_QUANTITY = re.compile(r"(?:\w+ ?[=:]|b')?[-+<>~$€£ ]*\d[\d.,'\s]*[^\d\s]{0,5}|0[xX][\da-fA-F]+")
+
+
+@dataclass(frozen=True)
+class Trend:
+    """How a column's numbers move from one row to the next."""
+
+    steps: int = 0
+    rises: int = 0
+    falls: int = 0
+    rises_by_one: int = 0
+
+    def __add__(self, other: "Trend") -> "Trend":
+        return Trend(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+
+@dataclass(frozen=True)
+class ColumnSurvey:
+    name: str
+    declared: ColumnKind | None = None
+    """The kind that the user or the format states."""
+    numbers: int = 0
+    levels: frozenset[float] = frozenset()
+    """The distinct numbers, if they are few; else the least, one more than a few."""
+    trend: Trend = Trend()
+    words: int = 0
+    vocabulary: frozenset[str] = frozenset()
+    """The distinct words, up to one more than the limit on categories."""
+    repeats: int = 0
+    """Words that had already been seen in their chunk."""
+    first_word: tuple[str, str] | None = None
+    """Its place and its text."""
+    unit: str = ""
+    """That follows each of its numbers."""
+
+    def __add__(self, other: "ColumnSurvey") -> "ColumnSurvey":
+        if self.unit and other.unit and self.unit != other.unit:
+            raise EdgefourierError(
+                f"column {self.name!r} is in {self.unit!r} in one log and in {other.unit!r} in another; convert one"
+            )
+        vocabulary = self.vocabulary | other.vocabulary
+        if len(vocabulary) > MAX_CATEGORIES:
+            vocabulary = frozenset(sorted(vocabulary)[: MAX_CATEGORIES + 1])
+        return ColumnSurvey(
+            self.name,
+            self.declared or other.declared,
+            self.numbers + other.numbers,
+            frozenset(sorted(self.levels | other.levels)[: FEW + 1]),
+            self.trend + other.trend,
+            self.words + other.words,
+            vocabulary,
+            self.repeats + other.repeats,
+            self.first_word or other.first_word,
+            self.unit or other.unit,
+        )
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        return canonical([*self.vocabulary, *map(spell, self.levels)])
+
+    def kind(self) -> ColumnKind:
+        """Raise if the column could be of two kinds, or has too many categories."""
+        only_gaps = all(map(is_no_reading, self.vocabulary)) and (self.numbers >= self.words or len(self.levels) > FEW)
+        kind = self.declared or (self._kind_of_numbers() if only_gaps else self._kind_of_words())
+        if kind is ColumnKind.CATEGORY and len(self.levels) > FEW:
+            raise EdgefourierError(
+                f"column {self.name!r} holds categories in one log and numbers in another; "
+                f"pass --numeric {self.name!r} or --categorical {self.name!r}"
+            )
+        if kind is ColumnKind.CATEGORY and len(self.vocabulary) + len(self.levels) > MAX_CATEGORIES:
+            raise EdgefourierError(
+                f"column {self.name!r} has more than the limit of {MAX_CATEGORIES:,} categories; "
+                f"group them or pass --ignore {self.name!r}"
+            )
+        return kind
+
+    def follows_the_order(self, restarts: int) -> bool:
+        """Whether its numbers only rise or only fall, but for so many restarts."""
+        onward, back = max(self.trend.rises, self.trend.falls), min(self.trend.rises, self.trend.falls)
+        return not self.declared and onward >= max(FEW, 2 * restarts) and back <= min(restarts, onward / 30)
+
+    def _kind_of_numbers(self) -> ColumnKind:
+        """A measurement may only rise too, so it takes an exact count, a telling name or Unix time to leave one out."""
+        trend, name = self.trend, re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.name).lower()
+        onward, back = max(trend.rises, trend.falls), min(trend.rises, trend.falls)
+        # A clock or a counter starts again now and then, when the device does.
+        if onward < FEW // 2 or back > onward / 20:
+            return ColumnKind.NUMBER
+        signs_of_time = (_TIME_NAME.search(name) is not None) + (min(self.levels) >= _UNIX_TIME_2001)
+        rises_each_row = trend.rises >= 0.9 * trend.steps
+        if signs_of_time + (onward >= 0.9 * trend.steps) >= 2:
+            return ColumnKind.TIMESTAMP
+        counts_rows = trend.rises_by_one == trend.steps >= FEW
+        return ColumnKind.ROW_ID if counts_rows or (rises_each_row and _ID_NAME.search(name)) else ColumnKind.NUMBER
+
+    def _kind_of_words(self) -> ColumnKind:
+        mostly_words = self.words > self.numbers
+        if mostly_words and self._mostly(is_timestamp):
+            return ColumnKind.TIMESTAMP
+        if not self._mostly(_OTHER_NOTATION.fullmatch) and mostly_words:
+            many = len(self.vocabulary) > FEW
+            quantities = are_no_codes(self.vocabulary) and self._mostly(_is_quantity)
+            if many and not quantities and self.repeats <= self.words / 10:
+                return ColumnKind.FREE_TEXT
+            if not quantities and len(self.levels) <= FEW:
+                return ColumnKind.CATEGORY
+        assert self.first_word is not None
+        raise not_a_number(self.name, *self.first_word, also=f"--categorical {self.name!r} if it holds categories")
+
+    def _mostly(self, test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(word)) for word in self.vocabulary) > len(self.vocabulary)
+
+
+def summarise(name: str, values: NDArray[np.float64], words: Counter[str]) -> ColumnSurvey:
+    """The survey of one chunk of a column, less the place of its first word."""
+    numbers = values[np.isfinite(values)]
+    with np.errstate(over="ignore"):
+        steps = numbers[1:] - numbers[:-1]
+    trend = Trend(len(steps), *(int(np.count_nonzero(moved)) for moved in (steps > 0, steps < 0, steps == 1)))
+    return ColumnSurvey(
+        name,
+        numbers=len(numbers),
+        levels=frozenset(np.unique(numbers)[: FEW + 1].tolist()),
+        trend=trend,
+        words=words.total(),
+        vocabulary=frozenset(words),
+        repeats=words.total() - len(words),
+    )
+
+
+def are_no_codes(words: Collection[str]) -> bool:
+    """Whether numbers with units are too many or too fine to be categories, as `10A` and `16A` may be."""
+    return len(words) > FEW or any("." in word for word in words)
+
+
+def trend_of_times(texts: Sequence[str]) -> Trend:
+    """From one row to the next a late field is mostly all that changes, so day and month need no order."""
+    times = [[int(digits) for digits in re.findall(r"\d{1,18}", text)] for text in texts if text]
+    steps = list(pairwise(times))
+    return Trend(len(steps), sum(a < b for a, b in steps), sum(a > b for a, b in steps))
+
+
+def not_a_number(column: str, place: str, word: str, also: str = "") -> EdgefourierError:
+    """The error for a word where numbers belong, with each option that could settle it."""
+    remedies = [f"--numeric {column!r} to read such cells as missing", also]
+    if _GROUPED.fullmatch(word):
+        return EdgefourierError(
+            f"{place}: {listing([word])} in column {column!r} has its thousands grouped; save the log without that"
+        )
+    if _OTHER_NOTATION.fullmatch(word):
+        remedies.insert(0, f"--decimal {',' if ',' in word else '.'} if that is the decimal mark")
+    elif line := re.search(r", line (\d+)$", place):
+        remedies.insert(0, f"--skip-lines {line[1]} if the line is not data (units, a second header)")
+    return EdgefourierError(
+        f"{place}: {listing([word])} in column {column!r} is not a plain number; "
+        f"mend it, or pass {', or '.join(filter(None, remedies))}"
+    )
+
+
+def _is_quantity(word: str) -> bool:
+    """A number with a unit, a key or grouped digits, or in hexadecimal, but not a version such as 1.2.3."""
+    return _QUANTITY.fullmatch(word) is not None and word.count(".") < 2

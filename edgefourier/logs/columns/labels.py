@@ -1,0 +1,104 @@
+"""From the labels that a survey counted to classes, unless the column was never meant as the label."""
+
+import re
+import unicodedata
+import warnings
+from collections import Counter
+
+from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.logs.cells import canonical, is_timestamp, number_named
+from edgefourier.logs.chunks import COMMENTED, UNLIKE
+from edgefourier.logs.columns.kinds import FEW
+from edgefourier.logs.columns.surveys import LABEL_NAME, OTHER_LABEL, Survey
+from edgefourier.logs.schema import MAX_CLASSES
+from edgefourier.text import listing
+
+_PERHAPS_LABEL = re.compile("activity|condition|gesture|state|status|fault|category|type|kind", re.IGNORECASE)
+
+
+def find_classes(survey: Survey, *, forced: bool) -> tuple[str, ...]:
+    """In sorted order. `forced` says that each value is a class, whatever it looks like."""
+    counts, where = survey.class_counts, f"{survey.name}: column {survey.label!r}"
+    if damaged := [text for text in counts if _is_damaged(text, survey)]:
+        _note(f"{where} holds {listing(damaged)}, which looks cut off or garbled and is not taken as a class")
+    classes = canonical(text for text in counts if text not in damaged)
+    if not classes:
+        raise EdgefourierError(f"{where} has no labels; label some rows, or {OTHER_LABEL}")
+    if len(classes) == 1:
+        raise EdgefourierError(f"{where} has only one class, {listing(classes)}; log at least two, or {OTHER_LABEL}")
+    timestamps = all(map(is_timestamp, classes))
+    if not forced and (timestamps or _is_continuous(classes, counts)):
+        raise EdgefourierError(
+            f"{where} looks like {'a timestamp' if timestamps else 'a continuous number'}, not a class "
+            f"({listing(classes, 3)}); {OTHER_LABEL}; if each value is a class, pass --categorical {survey.label!r}"
+        )
+    if survey.label_guessed and not forced and (doubt := _doubt(survey, classes)):
+        _note(f"{where} is taken for the label because it is the last, but {doubt}; {OTHER_LABEL}")
+    _note_lookalikes(where, classes)
+    return classes
+
+
+def _is_damaged(text: str, survey: Survey) -> bool:
+    """The start of another label at the very end of a file, or a very rare word from a link that lost bytes."""
+    counts = survey.class_counts
+    if counts[text] == survey.open_ended_labels[text]:
+        return any(other.startswith(text) and counts[other] > counts[text] for other in counts)
+    is_rare = counts[text] <= 2 and counts.total() > FEW * len(counts)
+    is_lossy = survey.dropped[UNLIKE] + survey.dropped[COMMENTED] > 0  # `record` keeps damaged lines as comments.
+    return is_rare and is_lossy and number_named(text) is None
+
+
+def _numbers(classes: tuple[str, ...]) -> list[float]:
+    """None unless all classes are."""
+    numbers = [number for text in classes if (number := number_named(text.replace(",", "."))) is not None]
+    return numbers if len(numbers) == len(classes) else []
+
+
+def _is_continuous(classes: tuple[str, ...], counts: Counter[str]) -> bool:
+    if len(numbers := _numbers(classes)) <= 2:
+        return False
+    fractional = not all(number.is_integer() for number in numbers)
+    many, seldom_repeated = len(classes) > FEW, 2 * sum(counts[text] == 1 for text in classes) > len(classes)
+    return fractional + many + seldom_repeated >= 2
+
+
+def _doubt(survey: Survey, classes: tuple[str, ...]) -> str | None:
+    """Why the last column may not be the label."""
+    if not survey.columns or (survey.named and LABEL_NAME.fullmatch(survey.label)):
+        return None
+    numbers, neighbour = _numbers(classes), survey.columns[-1]
+    few_valued = [column for column in survey.columns if 2 <= len(column.vocabulary) + len(column.levels) <= FEW]
+    if rivals := [column.name for column in few_valued if LABEL_NAME.fullmatch(column.name)]:
+        return f"{listing(rivals)} is named like one"
+    if not numbers or survey.label.lower() == "y" or _PERHAPS_LABEL.search(survey.label):
+        return None
+    reading = f"its values ({listing(classes, 4)}) look like readings"
+    rivals = [
+        column.name
+        for column in few_valued
+        if _PERHAPS_LABEL.search(column.name) or (column.words > column.numbers and len(numbers) > 2)
+    ]
+    if rivals:
+        return f"{reading}, and {listing(rivals)} like classes"
+    not_codes = len(numbers) > FEW or not all(number.is_integer() and -1 <= number <= MAX_CLASSES for number in numbers)
+    # As gz follows gy, and s12 follows s11.
+    series = (
+        survey.named and len({re.sub(r"\d+|[xyz]", "#", name.lower()) for name in (survey.label, neighbour.name)}) == 1
+    )
+    same_values = len(numbers) > 2 and len(neighbour.levels ^ {*numbers}) <= len(numbers) / 2
+    return reading if not_codes or series or same_values else None
+
+
+def _note_lookalikes(where: str, classes: tuple[str, ...]) -> None:
+    groups: dict[float | str, list[str]] = {}
+    for text in classes:
+        number = number_named(text)
+        letters = "".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+        groups.setdefault(letters if number is None else number, []).append(text)
+    for group in groups.values():
+        if len(group) > 1:
+            _note(f"{where}: labels {listing(group)} differ only in case, spaces or the like; each is a class")
+
+
+def _note(message: str) -> None:
+    warnings.warn(message, EdgefourierWarning, 4)

@@ -1,0 +1,1 @@
+"""Which files are logs, and what their paths say of them."""

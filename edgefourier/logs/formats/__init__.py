@@ -1,0 +1,1 @@
+"""One file for each format. Each opens a source as a `Reader`."""

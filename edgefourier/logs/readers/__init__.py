@@ -1,1 +1,0 @@
-"""One file for each format. Each opens a source as a `Sheet`."""
