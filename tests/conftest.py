@@ -12,6 +12,13 @@ ROOT = Path(__file__).parent.parent
 os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its estimator checks
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "need" in item.fixturenames:
+            item.add_marker("tools")
+
+
 def unavailable(reason, required=False):
     """Skip on a developer's machine; in CI, where everything is installed, fail."""
     (pytest.fail if required or os.environ.get("CI") else pytest.skip)(reason)

@@ -4,6 +4,8 @@ import dataclasses
 import inspect
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -54,6 +56,17 @@ def test_the_readmes_firmware_builds_against_the_bundle_that_it_exports(need, tm
     (tmp_path / "mine.c").write_text(firmware)
     test_the_examples_run(PAGES[0], tmp_path)
     subprocess.run(["cc", "-Wall", "-Wextra", "-Werror", "-Ifirmware/src", "-c", "mine.c"], cwd=tmp_path, check=True)
+
+
+def test_the_readmes_path_needs_no_shell_and_no_compiler(tmp_path):
+    """As on Windows, where this is all of the page that is run."""
+    blocks = [block for _, language, block in FENCE.findall(PAGES[0].read_text("utf-8")) if language == "sh"]
+    lines = [shlex.split(line, comments=True) for line in "".join(blocks).splitlines()]
+    command = shutil.which("edgefourier", path=sysconfig.get_path("scripts"))
+    for arguments in (line[1:] for line in lines if line[:1] == ["edgefourier"]):
+        done = subprocess.run([command, *arguments], cwd=tmp_path, input="", capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+    assert list(tmp_path.rglob("*.efp.c"))
 
 
 def test_the_command_line_page_names_every_command_and_flag_and_no_other(capsys):
