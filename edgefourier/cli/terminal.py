@@ -1,5 +1,6 @@
 """Standard output for results, and standard error for warnings and progress."""
 
+import errno
 import os
 import re
 import sys
@@ -28,7 +29,8 @@ def write(data: bytes) -> None:
     except OSError as error:
         # Python flushes once more as it exits, and would print the same error as a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise OSError(error.errno, error.strerror, "standard output") from None
+        closed = error.errno == errno.EINVAL and sys.platform == "win32"  # its word for a pipe whose reader has gone
+        raise OSError(errno.EPIPE if closed else error.errno, error.strerror, "standard output") from None
 
 
 def complain(kind: str, message: str) -> None:

@@ -61,16 +61,16 @@ class Forecast:
     high: float = 1.0
     held_out: str = "later rows"
     """Or "whole logs", "whole recordings" (which are takes) or "whole groups"."""
-    _flaw: str | None = None
+    caution: str | None = None
+    """If the log cannot tell what to expect, why, and what to record. The figures then promise nothing."""
     teaching: TeachingForecast | None = None
     """None unless the model is teachable, and enough was held out to try that."""
     label_every: int = 0
     """The expected label rate: one in this many rows, or 0 for none."""
 
-    @property
-    def caution(self) -> str | None:
-        """If the log cannot tell what to expect, why, and what to record. The figures then promise nothing."""
-        return self._flaw or (TOO_VARIED if self.high - self.low > _WIDEST else None)
+    def __post_init__(self) -> None:
+        if self.caution is None and self.high - self.low > _WIDEST:
+            object.__setattr__(self, "caution", TOO_VARIED)
 
     @property
     def adapting_helps(self) -> bool:

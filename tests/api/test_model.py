@@ -39,6 +39,7 @@ def test_a_model_survives_a_file_and_a_pickle(tmp_path):
     assert pickle.loads(pickle.dumps(model)).forecast == model.forecast is not None
 
 
+@pytest.mark.posix
 def test_saving_keeps_a_link_and_the_files_permissions(tmp_path):
     real, link = tmp_path / "real.efp", tmp_path / "link.efp"
     real.touch(0o600)

@@ -80,7 +80,7 @@ def test_an_absent_input(refused, command):
 @pytest.mark.parametrize("command", READERS)
 def test_a_fault_far_down_a_log_leaves_no_half_result(refused, monkeypatch, command):
     monkeypatch.setattr("edgefourier.logs.captures.text._BATCH_CHARACTERS", 2000)
-    Path("bad.csv").write_text(machine(500).to_csv(index=False) + "ERR,gate,50,ok\n")
+    Path("bad.csv").write_text(machine(500).to_csv(index=False) + "ERR,gate,50,ok\n", newline="")
     assert "bad.csv, line 502" in refused(f"{command} model.efp bad.csv")
 
 
@@ -97,7 +97,7 @@ def test_nothing_to_score_or_compare_is_no_success(run, refused):
     "line",
     [
         "pack log.csv -o ./log.csv",
-        "pack log.csv -o link",
+        pytest.param("pack log.csv -o link", marks=pytest.mark.posix),
         "pack . -o later.csv",
         "pack log.csv --like model.efp -o model.efp",
         "evaluate model.efp later.csv --report later.csv",
@@ -120,7 +120,7 @@ def test_nor_a_log_that_a_shell_pattern_put_after_the_flag(refused, line):
 @pytest.mark.parametrize("line", ["pack empty.csv -o {}", "evaluate model.efp empty.csv --report {}"])
 def test_an_unwritable_output_is_found_before_the_log_is_read(refused, line):
     Path("empty.csv").touch()
-    assert "nowhere/out: Its folder does not exist" in refused(line.format("nowhere/out"))
+    assert f"{Path('nowhere/out')}: Its folder does not exist" in refused(line.format("nowhere/out"))
     assert "It is a folder" in refused(line.format("."))
 
 

@@ -145,7 +145,7 @@ def test_an_offset_that_drowns_a_channel_is_named(takes):
 
 def test_the_report_is_written_for_windows(takes):
     takes("evaluate shaker.efp shaken.csv --recording take --report page.html")
-    assert "Hz level" in Path("page.html").read_text()
+    assert "Hz level" in Path("page.html").read_text("utf-8")
 
 
 def test_a_log_shorter_than_the_window_is_an_error_and_no_empty_answer(takes, refused):

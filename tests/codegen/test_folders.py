@@ -50,7 +50,7 @@ def test_a_user_s_file_in_the_way_stops_the_export(tmp_path, earlier, name):
         export(OLD, tmp_path)
     (tmp_path / name).write_text("mine")
     before = contents(tmp_path)
-    with pytest.raises(EdgefourierError, match=f"{name} is not as an export left it"):
+    with pytest.raises(EdgefourierError, match=f"{name.split('/')[-1]} is not as an export left it"):
         export(NEW, tmp_path)
     assert contents(tmp_path) == before
 

@@ -104,6 +104,7 @@ def hostile_page(tmp_path_factory):
     return folder / "page.html"
 
 
+@pytest.mark.posix  # Windows allows no such name for a file
 def test_users_text_stays_text(hostile_page):
     page = Page(hostile_page.read_text("utf-8"))
     assert "script" not in page.tags and not page.values("onerror")
