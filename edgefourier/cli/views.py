@@ -26,7 +26,8 @@ def evaluation(result: Evaluation, report: str | None, noun: str) -> Iterator[st
     yield f"Accuracy on {count(result.rows, f'labelled {noun}')}, with {given}:"
     kappa = "" if result.kappa is None else f"kappa {result.kappa:.3f}"
     baselines = {"frozen model": result.frozen, "last label": result.last_label, "majority class": result.majority}
-    rows = [(name, percent(share), "") for name, share in baselines.items()]
+    idle = {"frozen model": result.frozen == result.accuracy, "last label": True} if not result.labels_given else {}
+    rows = [(name, percent(share), "") for name, share in baselines.items() if not idle.get(name)]
     yield from table([("this model", percent(result.accuracy), kappa), *rows], "<><")
     yield ""
     shown = list(next(iter(result.confusion.values()))) if len(result.confusion) <= _WIDEST_CONFUSION else []

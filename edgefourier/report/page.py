@@ -20,6 +20,11 @@ _HEAD = Html(
     """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; """
     """style-src 'unsafe-inline'">"""
 )
+_BASELINES = {
+    "frozen": "The frozen model is this one, never adapting.",
+    "last_label": "Last label repeats the latest label that the device got.",
+    "majority": "The majority class is this log's commonest.",
+}
 _NARROW = "(max-width: 40rem)"  # as in style.css
 
 
@@ -39,30 +44,29 @@ class Findings:
     def noun(self) -> str:
         return "window" if self.model.signal else "row"
 
+    @property
+    def adapted(self) -> bool:
+        """Whether what came before made any difference to the score, in the replay that the user asked for."""
+        hits = self.trials[0].hits()
+        return bool((hits["model"] != hits["frozen"]).any())
+
+    @property
+    def series(self) -> list[str]:
+        """The model, and the baselines that say something beside it."""
+        shown = {"frozen": self.adapted, "last_label": self.trials[0].labels_given > 0}
+        return [key for key in plots.SERIES if shown.get(key, True)]
+
 
 def render(found: Findings) -> str:
+    """A device that adapted is judged first by how it did in time, and any other by how it did on each class."""
     model, trial, noun = found.model, found.trials[0], found.noun
     title = f"Predicting “{model.label}” in {Path(found.log).name}"
-    by_rate = sorted(found.trials, key=lambda one: one.schedule.label_every or float("inf"))
-    body = [
-        _headline(title, model, trial, noun),
-        _section(
-            "Timeline",
-            "In a class's lane the truth rises from the middle and the answers fall from it, each by its share of the "
-            f"{noun}s there.{' A concept fills its lane where it gave the answers.' * (model.concepts > 1)}",
-            timeline(found.classes, [f"concept {at}" for at in range(model.concepts)], trial, found.outcomes, noun),
-        ),
-        _section(
-            "Accuracy over time",
-            f"Averaged over {count(plots.window_spans(trial) * trial.concepts.span, noun)}.",
-            _picture("Accuracy over time", plots.accuracy_over_time(trial, noun)),
-        ),
-        _section(
-            "Accuracy by label rate",
-            "The same log, replayed at each rate.",
-            _picture("Accuracy by label rate", plots.accuracy_by_rate(by_rate)),
-        ),
-        *_scores(found),
+    in_time, by_class = _in_time(found), _scores(found)
+    follows_labels = found.adapted and trial.labels_given > 0
+    return page(
+        title,
+        _headline(title, found),
+        *(in_time + by_class if follows_labels else by_class + in_time),
         _section(
             "Strongest terms",
             "Where a term holds, or as its input rises through its range, each bit doubles the odds for or against the "
@@ -70,10 +74,34 @@ def render(found: Findings) -> str:
             tables.concepts(model, trial.concepts.counts.sum(axis=0) / trial.concepts.rows, noun),
         ),
         _section("Memory", "In bytes, without the runtime's code and stack.", tables.memory(model)),
-    ]
+    )
+
+
+def page(title: str, *body: Html) -> str:
     style = Html(files(__package__).joinpath("style.css").read_text("utf-8"))
     head = tag("head", _HEAD, tag("title", f"edgefourier: {title}"), tag("style", style))
     return f"<!doctype html>\n{tag('html', head, tag('body', *body), lang='en')}\n"
+
+
+def _in_time(found: Findings) -> list[Html]:
+    model, trial, noun = found.model, found.trials[0], found.noun
+    sections = [
+        _section(
+            "Timeline",
+            "In a class's lane the truth rises from the middle and the answers fall from it, each by its share of the "
+            f"{noun}s there.{' A concept fills its lane where it gave the answers.' * (model.concepts > 1)}",
+            timeline(found.classes, [f"concept {at}" for at in range(model.concepts)], trial, found.outcomes, noun),
+        )
+    ]
+    if found.adapted:
+        note = f"Averaged over {count(plots.window_spans(trial) * trial.concepts.span, noun)}."
+        plot = plots.accuracy_over_time(trial, noun, found.series)
+        sections.append(_section("Accuracy over time", note, _picture("Accuracy over time", plot)))
+    if len({one.confusion.accuracy for one in found.trials}) > 1:
+        plot = plots.accuracy_by_rate(sorted(found.trials, key=lambda one: one.schedule.label_every or float("inf")))
+        note = "The same log, replayed at each rate."
+        sections.append(_section("Accuracy by label rate", note, _picture("Accuracy by label rate", plot)))
+    return sections
 
 
 def _scores(found: Findings) -> list[Html]:
@@ -95,6 +123,14 @@ def _scores(found: Findings) -> list[Html]:
     if found.groups:
         note = "Worst first. One device met them all, in the log's order."
         sections.append(_section("Groups", note, tables.by_group(found.groups, noun)))
+    if found.traits is not None and sum(found.traits.rows > 0) > 1:
+        note = (
+            "The features that raise the odds of a class most, on going from the other classes' windows to its own. "
+            "Bars reach one standard deviation from each class's mean: blue for this class, grey for the rest."
+        )
+        sections.append(
+            _section("What tells each class apart", note, tables.traits(found.model, found.traits, confusion))
+        )
     calibration = _picture("Calibration", plots.calibration(by_confidence)), tables.thresholds(by_confidence, noun)
     sections.append(
         _section(
@@ -105,23 +141,25 @@ def _scores(found: Findings) -> list[Html]:
             tag("div", *calibration, class_="pair"),
         )
     )
-    if found.traits is not None and sum(found.traits.rows > 0) > 1:
-        note = (
-            "The features that raise the odds of a class most, on going from the other classes' windows to its own. "
-            "Bars reach one standard deviation from each class's mean: blue for this class, grey for the rest."
-        )
-        sections.append(
-            _section("What tells each class apart", note, tables.traits(found.model, found.traits, confusion))
-        )
     return sections
 
 
-def _headline(title: str, model: Summary, trial: Trial, noun: str) -> Html:
+def _headline(title: str, found: Findings) -> Html:
+    model, trial, noun = found.model, found.trials[0], found.noun
     accuracies, kappa = trial.accuracies(), trial.confusion.kappa
     scores = [
         tag("div", tag("b", percent(accuracies[key])), name, style=f"border-color:{colour}")
         for key, (name, colour, _) in plots.SERIES.items()
+        if key in found.series
     ]
+    recalls = [
+        (recall, name)
+        for name, recall in zip(found.classes, trial.confusion.recall, strict=False)
+        if recall is not None
+    ]
+    if not found.adapted and len(recalls) > 1:
+        recall, name = min(recalls, key=lambda own: own[0])
+        scores.insert(1, tag("div", tag("b", percent(recall)), f"of “{name}”, the class found least", class_="least"))
     given = f": {trial.labels_given:,} in all" if trial.schedule.label_every else ""
     facts = (
         f"Accuracy on {count(trial.confusion.rows, f'labelled {noun}')}, through the C runtime. "
@@ -129,10 +167,7 @@ def _headline(title: str, model: Summary, trial: Trial, noun: str) -> Html:
         f"{'' if kappa is None else f'Kappa is {kappa:.3f}. '}"
         f"The model has {count(model.concepts, 'concept')} over {count(model.terms, 'term')} in {model.bytes:,} bytes."
     )
-    baselines = (
-        "The frozen model is this one, never adapting. Last label repeats the latest label that the device got. "
-        "The majority class is this log's commonest."
-    )
+    baselines = " ".join(_BASELINES[key] for key in found.series[1:])
     parts = tag("p", facts), tag("div", *scores, class_="scores"), tag("p", baselines, class_="note")
     return tag("header", tag("p", "edgefourier report", class_="note"), tag("h1", title), *parts)
 

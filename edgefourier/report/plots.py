@@ -57,12 +57,12 @@ def window_spans(trial: Trial) -> int:
     return int(np.clip(np.ceil(_LEAST_WINDOW / trial.scored.mean()), max(1, spans // 50), max(1, spans // 5)))
 
 
-def accuracy_over_time(trial: Trial, noun: str) -> Plot:
+def accuracy_over_time(trial: Trial, noun: str, series: Sequence[str]) -> Plot:
     window, rows = np.ones(window_spans(trial)), trial.concepts.rows
     edges = np.minimum(np.arange(len(trial.scored) + 1) * trial.concepts.span, rows)
     scored = np.convolve(trial.scored, window, "same")
     scored = np.where(scored, scored, np.nan)
-    shares = {name: np.convolve(hits, window, "same") / scored for name, hits in trial.hits().items()}
+    shares = {name: np.convolve(hits, window, "same") / scored for name, hits in trial.hits().items() if name in series}
 
     def draw(axes: Axes, narrow: bool) -> None:
         _accuracies(axes, (edges[1:] + edges[:-1]) / 2, shares, "", narrow)
@@ -112,7 +112,8 @@ def calibration(by_confidence: NDArray[np.int64]) -> Plot:
 def _accuracies(
     axes: Axes, x: NDArray[np.float64], shares: dict[str, NDArray[np.float64]], marker: str, narrow: bool
 ) -> None:
-    for depth, (key, (name, colour, line)) in enumerate(SERIES.items()):
+    for depth, key in enumerate(key for key in SERIES if key in shares):
+        name, colour, line = SERIES[key]
         width = (2.0 if key == "model" else 1.2) * (0.6 if narrow else 1)
         axes.plot(
             x, shares[key], marker + line, color=colour, label=name, lw=width, ms=4, zorder=9 - depth, clip_on=False

@@ -67,12 +67,14 @@ def confusion(classes: Sequence[object], scores: Confusion) -> Html:
 
 def by_group(groups: Mapping[str, GroupScore], noun: str) -> Html:
     worst = sorted(groups.items(), key=lambda item: item[1].accuracy)[:_MOST_GROUPS]
+    heading = "group", f"{noun}s", "this model", *["frozen model"] * any(own.frozen != own.accuracy for _, own in worst)
     rows = [
-        (name or "(blank)", f"{own.rows:,}", _meter(own.accuracy), _meter(own.frozen, "frozen")) for name, own in worst
+        (name or "(blank)", f"{own.rows:,}", _meter(own.accuracy), _meter(own.frozen, "frozen"))[: len(heading)]
+        for name, own in worst
     ]
     rest = len(groups) - len(worst)
     more = [tag("p", f"And {count(rest, 'more group')}, none of them worse.", class_="note")] if rest else []
-    return tag("div", table(rows, "figures", ("group", f"{noun}s", "this model", "frozen model")), *more)
+    return tag("div", table(rows, "figures", heading), *more)
 
 
 def thresholds(by_confidence: NDArray[np.int64], noun: str) -> Html:

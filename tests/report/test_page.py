@@ -81,6 +81,14 @@ def test_a_signals_page_counts_windows_and_names_each_classs_features(tmp_path):
     assert any(f"{result.rows} labelled windows" in text for text in page.texts)
 
 
+def test_a_page_opens_with_time_if_the_device_adapted_and_else_with_the_classes(tmp_path):
+    _, adapted = report(tmp_path, machine_model(), machine(seed=1))
+    assert adapted.texts.index("Timeline") < adapted.texts.index("Classes") and "frozen model" in adapted.texts
+    _, fixed = report(tmp_path, edgefourier.pack(steps(["a", "b"]), label_every=0), steps(["a", "b"], seed=1))
+    assert fixed.texts.index("Classes") < fixed.texts.index("Timeline")
+    assert not {"frozen model", "last label", "Accuracy over time", "Accuracy by label rate"} & set(fixed.texts)
+
+
 @pytest.mark.parametrize("rows", [1, 30])
 def test_a_very_short_log_has_a_page_too(tmp_path, rows):
     result, page = report(tmp_path, machine_model(), machine(rows))
