@@ -14,9 +14,9 @@ from edgefourier.api import Device, pack
 from edgefourier.api.packing import Detector, Method
 from edgefourier.api.reading import label_apart
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs import ReadOptions, Table
+from edgefourier.logs import Table
 from edgefourier.logs.cells import Vocabulary, is_missing, spell
-from edgefourier.logs.formats.opening import open_reader
+from edgefourier.logs.formats.table import open_table
 from edgefourier.logs.schema import default_names
 from edgefourier.text import listing
 
@@ -176,7 +176,7 @@ def _numeric(rows: Any) -> list[str]:
     """The columns of numbers, none of which may be left out for looking like a clock or an id."""
     if isinstance(rows, np.ndarray):
         return list(default_names(rows.shape[-1]))
-    declared = open_reader(Table(rows), ReadOptions()).declared
+    declared = open_table(Table(rows), None).declared
     return [
         name
         for at, name in enumerate(_names(rows))

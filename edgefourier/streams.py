@@ -1,14 +1,17 @@
 """Synthetic streams whose concepts recur, as in the papers' experiments."""
 
+import csv
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.schema import DEFAULT_LABEL, Block, Input, Schema, block_rows, default_names
+from edgefourier.logs.schema import DEFAULT_LABEL, Block, Input, Log, Schema, block_rows, default_names
 
 # Concepts and rows draw from separate random streams even when their seeds are equal.
 _CONCEPT_STREAM, _ROW_STREAM = 0, 1
@@ -143,3 +146,25 @@ class Rbf(_Recurring):
         lengths = random.standard_normal(rows) * spreads[picked] / np.linalg.norm(directions, axis=1)
         x = centres[picked] + directions * lengths[:, None]
         return Block(x.astype(np.float32), (picked % self.classes).astype(np.int32))
+
+
+def write_csv(log: Log, path: str | PathLike[str]) -> None:
+    """Write a file that reads back, under the log's schema, as the same rows. Unknown classes are left blank."""
+    schema = log.schema
+    labels = np.array([*schema.classes, ""], object)
+    with Path(path).open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow([*(column.name for column in schema.inputs), schema.label])
+        for block in log.blocks():
+            columns = map(_cells, schema.inputs, block.x.T)
+            writer.writerows(zip(*columns, labels[np.maximum(block.y, -1)], strict=True))
+
+
+def _cells(column: Input, values: NDArray[np.float32]) -> list[str]:
+    missing = np.isnan(values)
+    if column.categories:
+        texts = np.array(column.categories)[np.where(missing, 0, values).astype(np.intp)]
+    else:
+        texts = values.astype(str)
+    cells: list[str] = np.where(missing, "?", texts).tolist()
+    return cells

@@ -6,15 +6,13 @@ from typing import Any, Unpack
 from edgefourier.api.model import Model, as_model
 from edgefourier.api.reading import ReadKeywords, Rows, counted, is_path
 from edgefourier.api.teaching import Classes
-from edgefourier.api.windows import open_for
+from edgefourier.api.windows import find_for, open_for, source_of
 from edgefourier.evaluation.details import Groups, GroupScore, Outcomes, Traits
 from edgefourier.evaluation.trial import Watcher, run_trials
 from edgefourier.files import REPORT, PathLike
-from edgefourier.logs.reading import group_names
 from edgefourier.model.labels import Label
 from edgefourier.packing.flags import Flags
 from edgefourier.progress import Progress, silent
-from edgefourier.signals.rows import WindowLog
 
 _REPORTED_RATES = (1, 3, 11, 31, 101, 307, 0)  # primes, which seldom fall in step with a log's own rhythm
 
@@ -67,7 +65,7 @@ def evaluate(
     By default the labels come as the model's forecast assumed. With `ask`, the device chooses which labels it gets.
     `report` names an HTML file to write, which needs matplotlib.
     """
-    inputs, model = list(filter(is_path, [model, log])), as_model(model)
+    inputs, model = list(filter(is_path, [model, *(log if isinstance(log, list) else [log])])), as_model(model)
     flags = Flags.of(model._contents).changed(
         label_every=label_every, burst=burst, delay=delay, mistakes_only=mistakes_only
     )
@@ -78,7 +76,7 @@ def evaluate(
         REPORT.check(report, inputs)
         others = (rate for rate in _REPORTED_RATES if rate != schedules[0].label_every)
         schedules += [replace(schedules[0], label_every=rate, ask=ask and rate > 0) for rate in others]
-    rows = open_for(model, log, y, read)
+    rows = open_for(model, find_for(model, log, y, read, "score"), None, read)
     contents, answers, by_group = model._contents, Classes.of(model).labels, Groups()
     outcomes, watchers = Outcomes(len(answers)), list[Watcher]([by_group.add])
     if report is not None:
@@ -88,7 +86,7 @@ def evaluate(
     trials = run_trials(bytes(model), counted(rows, "replaying", progress), schedules, watchers)
     confusion = trials[0].confusion
     confusion.require_labels(rows.name, rows.schema.label)
-    groups = by_group.scores(group_names(rows.samples if isinstance(rows, WindowLog) else rows))
+    groups = by_group.scores(source.group_names if (source := source_of(rows)) else {})
     if report is not None:
         page = render(Findings(rows.name, model.summary, answers, trials, outcomes, groups, traits))
         REPORT.write(report, page.encode("utf-8", "backslashreplace"))

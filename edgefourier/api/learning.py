@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from edgefourier.api.packing import Detector, Method
-from edgefourier.api.reading import ReadKeywords, Rows, as_source, counted, read_options
+from edgefourier.api.reading import ReadKeywords, Rows, as_logs, counted, read_options
 from edgefourier.evaluation.metrics import Confusion
 from edgefourier.learning import Bins, Learner, Settings, choose_bins
 from edgefourier.learning.sample import Sampler
@@ -41,7 +41,7 @@ def learn(
     """Run the forest and its pool of spectra over a log. No label is seen before its row has been predicted."""
     settings = Settings(method=method, detector=detector, seed=seed)
     progress("reading", 0, 0)
-    rows = read_log(as_source(log, y), read_options(read))
+    rows = read_log(as_logs(log, y), read_options(read))
     classes = len(rows.schema.classes)
     learner, confusion = Learner(_bins(rows, progress), classes, settings), Confusion(classes)
     done, seconds = 0, 0.0

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Unpack
 
 from edgefourier.api.model import Model, as_model, read_small
-from edgefourier.api.reading import ReadKeywords, Rows, as_source, is_path, is_table, is_window_array, read_options
+from edgefourier.api.reading import ReadKeywords, Rows, as_logs, is_path, is_window_array, read_options
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import PathLike
 from edgefourier.fleet import Verdict, merge_states, open_executor
 from edgefourier.learning import Settings
-from edgefourier.logs import Source
-from edgefourier.logs.formats.window_arrays import window_array
+from edgefourier.logs.formats.table import window_table
 from edgefourier.model import encode
 from edgefourier.packing import Options
 from edgefourier.packing.flags import Flags
@@ -58,7 +57,7 @@ def pack(
 ) -> Model:
     """Learn the concepts in a log, and pack them for a device that expects one label in `label_every`.
 
-    `log` may also be a folder, or a list of paths or data frames, each of which is a stream of its own. Each keyword
+    `log` may also be a folder, a wildcard, or a list of paths or data frames. Each keyword
     is the command line's flag of that name, and `scheduler` may also be an executor. `describe`, such as `print`,
     is given a few lines on what the log was taken to be, before the long work starts.
 
@@ -78,11 +77,11 @@ def pack(
         false_alarms=false_alarms,
     )
     if is_window_array(log):
-        log, y = window_array(log, y, read.pop("group", None)), None
-        if window not in (None, log.length):
-            raise EdgefourierError(f"the array holds windows of {log.length} samples (its second axis), not {window}")
-        window = log.length
-    sources, reading = _sources(log, y), read_options(read)
+        log, y = window_table(log, y, read.pop("group", None)), None
+        if window not in (None, log.window):
+            raise EdgefourierError(f"the array holds windows of {log.window} samples (its second axis), not {window}")
+        window = log.window
+    sources, reading = as_logs(log, y), read_options(read)
     windowing = windowing_for(window, hop, rate, old)
     options = Options(
         flags.max_bytes,
@@ -142,14 +141,3 @@ def merge(
     noted = replace(old, schema=replace(old.schema, notes=flags.noted(old.schema.notes)))
     merged = merge_states(noted, named, flags.max_bytes, flags.max_ram)
     return Merger(Model(encode(merged.model)), merged.verdicts)
-
-
-def _sources(log: Rows, y: Any) -> Sequence[Source]:
-    many = isinstance(log, list | tuple) and all(is_path(part) or is_table(part) for part in log)
-    if not (many and log):
-        log, y = [log], [y]
-    elif y is None:
-        y = [None] * len(log)
-    elif len(y) != len(log):
-        raise EdgefourierError(f"{len(log)} logs need a list of as many y, or their labels as a column")
-    return list(map(as_source, log, y))

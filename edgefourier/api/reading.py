@@ -5,17 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict, TypeGuard
 
+import numpy as np
+
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import PathLike
-from edgefourier.logs import ReadOptions, Source, Table, open_log
-from edgefourier.logs.formats.table import is_arrow_frame
-from edgefourier.logs.formats.window_arrays import WindowArray, window_array
-from edgefourier.logs.options import Clock
-from edgefourier.logs.schema import DEFAULT_LABEL, Block, Log, Schema
+from edgefourier.logs import ReadOptions, Table
+from edgefourier.logs.formats.table import is_arrow_frame, window_table
+from edgefourier.logs.schema import DEFAULT_LABEL, Block, Log
+from edgefourier.logs.sources import Batch, Logs
 from edgefourier.progress import Progress
 
 Rows = Any
-"""A path, a two-dimensional array, a data frame or a sequence of dicts; or an array of windows."""
+"""A file, a folder, a wildcard, a table (an array, a data frame or dicts), a list of those, or an array of windows."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class ReadKeywords(TypedDict, total=False):
     recording: str | None
     group: str | None
     label_from: Literal["file", "folder"] | None
+    pattern: str | None
 
 
 def read_options(keywords: Mapping[str, Any]) -> ReadOptions:
@@ -67,25 +69,33 @@ def is_window_array(log: object) -> bool:
     return getattr(log, "ndim", 0) == 3
 
 
-def as_source(log: Rows, y: Any) -> Source:
-    if isinstance(log, WindowArray):
+def as_logs(log: Rows, y: Any) -> list[Logs]:
+    """For a list of logs, `y` is a list too: of each one's labels, or of the one label of each."""
+    if not (isinstance(log, list | tuple) and log and all(map(_is_log, log))):
+        return [_as_log(log, y)]
+    if y is not None and len(y) != len(log):
+        raise EdgefourierError(f"{len(log)} logs need a list of as many y, or their labels as a column")
+    each = [None] * len(log) if y is None else y
+    return [
+        _as_log(own, [labels] * len(own) if is_table(own) and np.isscalar(labels) else labels)
+        for own, labels in zip(log, each, strict=True)
+    ]
+
+
+def _is_log(log: object) -> bool:
+    return is_path(log) or is_table(log) or isinstance(log, Batch | Table)
+
+
+def _as_log(log: Rows, y: Any) -> Logs:
+    if isinstance(log, Batch | Table):
         return log
     if is_window_array(log):
-        return window_array(log, y)
+        return window_table(log, y)
     if not is_path(log):
         return Table(log, y)
     if y is not None:
         raise EdgefourierError("a file holds its own labels, so y cannot be given; name their column with label=")
     return log
-
-
-def open_rows(schema: Schema, log: Rows, y: Any, keywords: ReadKeywords, clock: Clock | None = None) -> Log:
-    options = read_options(keywords).with_clock(clock)
-    if isinstance(log, Piped):
-        from edgefourier.logs.captures.live import open_stream
-
-        return open_stream(log.read, "standard input", schema, options)
-    return open_log(as_source(log, y), schema, options)
 
 
 def label_apart(wanted: object, inputs: Iterable[object]) -> str:

@@ -6,10 +6,11 @@ from typing import Unpack
 
 from edgefourier.api.device import FULL_CONFIDENCE
 from edgefourier.api.model import Model, as_model, named_schema
-from edgefourier.api.reading import Piped, ReadKeywords
+from edgefourier.api.reading import Piped, ReadKeywords, Rows
 from edgefourier.api.teaching import Classes, teach_log, unfamiliarity
-from edgefourier.api.windows import open_for, with_ends
+from edgefourier.api.windows import file_names, open_for, with_ends
 from edgefourier.files import PathLike
+from edgefourier.logs.schema import TAKES_PER_LOG
 from edgefourier.progress import Progress, silent
 from edgefourier.runtime import Runtime
 
@@ -21,9 +22,9 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 def predictions_as_csv(
     model: Model | PathLike,
-    log: PathLike | Piped,
+    log: Rows,
     *,
-    teach: PathLike | None = None,
+    teach: Rows = None,
     progress: Progress = silent,
     **read: Unpack[ReadKeywords],
 ) -> Iterator[str]:
@@ -36,14 +37,23 @@ def predictions_as_csv(
     labels = [cell(text) for text in classes.texts]
     confidences = [f"{level / FULL_CONFIDENCE:.3f}" for level in range(FULL_CONFIDENCE + 1)]
     more = ",end" * (contents.front_end is not None) + ",unfamiliar" * (contents.teaching is not None)
-    yield f"prediction,confidence,concept{more}\n"
-    for block, ends in with_ends(open_for(model, log, None, read, classes.texts), "predicting", progress):
+    header = f"prediction,confidence,concept{more}"
+    if isinstance(log, Piped):
+        yield f"{header}\n"  # At once, since opening waits for the first row.
+    files = file_names(rows := open_for(model, log, None, read, classes.texts))
+    if not isinstance(log, Piped):
+        yield f"{header}{',file' * (files is not None)}\n"
+    for block, ends in with_ends(rows, "predicting", progress):
         answers = runtime.replay(block.x, classes.for_feedback(block.y))
         lines = [f"{labels[label]},{confidences[level]},{concept}" for label, level, concept in answers.table.tolist()]
         if ends is not None:
             lines = [f"{line},{end}" for line, end in zip(lines, ends.tolist(), strict=True)]
         if (ratios := unfamiliarity(model, answers.distances)) is not None:
             lines = [f"{line},{ratio:.4f}" for line, ratio in zip(lines, ratios.tolist(), strict=True)]
+        if files is not None and block.takes is not None:
+            lines = [
+                f"{line},{cell(name)}" for line, name in zip(lines, files[block.takes // TAKES_PER_LOG], strict=True)
+            ]
         yield "".join(f"{line}\n" for line in lines)
 
 

@@ -8,16 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.api.model import Model, named_schema
-from edgefourier.api.reading import ReadKeywords, Rows, as_source, is_path, read_options
-from edgefourier.api.windows import open_for
+from edgefourier.api.model import Model
+from edgefourier.api.reading import ReadKeywords, Rows
+from edgefourier.api.windows import find_for, open_for, survey_for
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs.cells import Vocabulary, is_missing
-from edgefourier.logs.formats.opening import pinned
 from edgefourier.logs.schema import UNLABELLED
 from edgefourier.model.labels import Label, as_values
 from edgefourier.model.teaching import MAX_EXAMPLES, Teaching
-from edgefourier.packing.like import survey_like
 from edgefourier.runtime import Runtime
 from edgefourier.text import listing
 
@@ -97,8 +95,8 @@ def teach_rows(runtime: Runtime, x: NDArray[np.float32], y: NDArray[np.int32]) -
 
 def teach_log(runtime: Runtime, classes: Classes, model: Model, log: Rows, y: Any, read: ReadKeywords) -> Classes:
     """Teach each labelled row or window, and return the classes with any new names."""
-    teaching, log = teaching_of(model), pinned(log) if is_path(log) else log
-    found = survey_like(as_source(log, y), read_options(read), named_schema(model))
+    teaching, log, y = teaching_of(model), find_for(model, log, y, read, "learn"), None
+    found = survey_for(model, log, read)
     classes = classes.taking(found.class_counts, teaching, runtime.examples)
     rows, taught = open_for(model, log, y, read, classes.texts), 0
     for block in rows.blocks():

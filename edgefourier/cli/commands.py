@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from edgefourier import api
-from edgefourier.api.reading import Piped, ReadKeywords, read_options
+from edgefourier.api.reading import Piped
 from edgefourier.api.spreadsheet import predictions_as_csv
 from edgefourier.cli import model_views, views
 from edgefourier.cli.terminal import opening, progress_line, show, write
@@ -17,7 +17,6 @@ from edgefourier.demos import fans, pump, saving
 from edgefourier.demos.fans import run_signal_demo
 from edgefourier.demos.pump import run_demo
 from edgefourier.files import MODEL
-from edgefourier.logs import find_logs
 from edgefourier.text import printable
 
 DIFFERENT = 1
@@ -33,16 +32,15 @@ def demo(save_log: str | None = None, signals: bool = False) -> None:
 
 
 def pack(logs: list[str], output: str, **flags: Any) -> None:
-    files = find_logs(logs, read_options({name: flags[name] for name in flags.keys() & ReadKeywords.__optional_keys__}))
-    MODEL.check(output, [*files, *filter(None, [flags.get("like")])])
+    MODEL.check(output, [*logs, *filter(None, [flags.get("like")])])
     with progress_line() as progress, opening() as opened:
-        model = api.pack(files, progress=progress, describe=opened, **flags)
+        model = api.pack(logs, progress=progress, describe=opened, **flags)
         model.save(output)
     show(model_views.packed(output, model))
 
 
 def predict(**flags: Any) -> None:
-    if flags["log"] == "-":
+    if flags["log"] == ["-"]:
         flags["log"] = Piped(partial(os.read, sys.stdin.fileno(), 1 << 18))
         for lines in predictions_as_csv(**flags):
             _write_table(lines.encode())
@@ -50,7 +48,9 @@ def predict(**flags: Any) -> None:
     # The table waits on disk, so that a faulty row far down the log does not leave half of it as a result.
     with TemporaryFile() as table:
         with progress_line() as progress:
-            table.writelines(lines.encode() for lines in predictions_as_csv(progress=progress, **flags))
+            table.writelines(
+                lines.encode(errors="backslashreplace") for lines in predictions_as_csv(progress=progress, **flags)
+            )
         table.seek(0)
         for some in iter(partial(table.readlines, 1 << 16), []):
             _write_table(b"".join(some))

@@ -11,6 +11,8 @@ from edgefourier.cli.terminal import complain
 from edgefourier.codegen import TARGETS
 from edgefourier.emulation import CHIPS
 
+_LOGS = "tables, serial captures or takes: files, folders or wildcards"
+
 
 class _Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
@@ -41,7 +43,7 @@ def _model(parser: ArgumentParser) -> None:
 
 
 def _log(parser: ArgumentParser) -> None:
-    parser.add_argument("log", metavar="LOG", help="a table or a serial capture, in time order")
+    parser.add_argument("log", metavar="LOG", nargs="+", help=_LOGS)
 
 
 def _json(parser: ArgumentParser) -> None:
@@ -52,7 +54,8 @@ def _reading(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading the log").add_argument
     add("--label", metavar="COL", help="the column to predict (default: the model's, or else the last)")
     add("--label-from", choices=("file", "folder"), help="label each file's rows with its name, or its folder's")
-    add("--recording", metavar="COL", help="a column that changes where the signal breaks; not an input")
+    add("--pattern", help="how paths hold {label}, {group}, {take} and {sensor}, such as {label}/{take}/{sensor}.csv")
+    add("--recording", metavar="COL", help="a column that changes where a take begins; not an input")
     add("--group", metavar="COL", help="the wearer, unit or site, held out whole in validation; not an input")
     add("--ignore", metavar="COL", action="append", help="leave a column out; repeats")
     add("--numeric", metavar="COL", action="append", help="read as numbers, and other text as missing; repeats")
@@ -103,7 +106,7 @@ def _demo(parser: ArgumentParser) -> None:
 
 def _record(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("port", metavar="PORT", help="such as /dev/ttyACM0 or COM3")
+    add("port", metavar="PORT", help="such as /dev/ttyACM0 or COM3, or a URL that pyserial takes")
     add("-o", "--output", metavar="FILE", required=True, help="the CSV file to add to")
     add("--label", metavar="NAME", help="the class of these rows, added as a last column")
     add("--baud", metavar="N", type=int, help="the port's speed (default: 115200)")
@@ -111,11 +114,13 @@ def _record(parser: ArgumentParser) -> None:
 
 
 def _predict(parser: ArgumentParser) -> None:
-    parser.add_argument("log", metavar="LOG", help="a log in time order, or - to answer each line of standard input")
+    parser.add_argument("log", metavar="LOG", nargs="+", help=f"{_LOGS}; or - to answer each line of standard input")
 
 
 def _teach(parser: ArgumentParser) -> None:
-    parser.add_argument("--teach", metavar="LOG", help="first teach the device this log's labelled rows")
+    parser.add_argument(
+        "--teach", metavar="LOG", action="append", help="first teach the device this log's labelled rows; repeats"
+    )
 
 
 def _explain(parser: ArgumentParser) -> None:
@@ -130,7 +135,7 @@ def _terms(parser: ArgumentParser) -> None:
 
 def _pack(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("logs", metavar="LOG", nargs="+", help="a table or a serial capture in time order, or a folder of them")
+    add("logs", metavar="LOG", nargs="+", help=_LOGS)
     add("--balance", action=BooleanOptionalAction, help="let each class count the same, however rare")
     add(
         "--steady-shares",

@@ -5,16 +5,15 @@ from typing import TYPE_CHECKING
 
 from edgefourier.logs.columns.inference import describe, infer_schema
 from edgefourier.logs.columns.surveys import Survey, merge_surveys, survey
-from edgefourier.logs.finding.folders import find_logs
-from edgefourier.logs.formats.opening import Source, pinned
+from edgefourier.logs.finding.search import find_logs
 from edgefourier.logs.formats.table import Table
 from edgefourier.logs.options import ReadOptions
 from edgefourier.logs.reading import open_log, read_log
 from edgefourier.logs.schema import MemoryLog
-from edgefourier.logs.writing import write_csv
+from edgefourier.logs.sources import Source
 
 if TYPE_CHECKING:
-    from edgefourier.streams import Hyperplane, Rbf
+    from edgefourier.streams import Hyperplane, Rbf, write_csv
 
 __all__ = [
     "Hyperplane",
@@ -29,7 +28,6 @@ __all__ = [
     "infer_schema",
     "merge_surveys",
     "open_log",
-    "pinned",
     "read_log",
     "survey",
     "write_csv",
@@ -38,6 +36,6 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """The generated streams are logs too. They are built on this package, so it cannot import them first."""
-    if name not in ("Hyperplane", "Rbf"):
+    if name not in ("Hyperplane", "Rbf", "write_csv"):
         raise AttributeError(name)
     return getattr(import_module("edgefourier.streams"), name)

@@ -13,6 +13,8 @@ _TRUTHS, _BITS = ("false", "true"), (0.0, 1.0)
 _POINT_ZERO = re.compile(r"([-+]?\d+)\.0+")
 _MEASURE = re.compile(r"([-+\N{MINUS SIGN}]?[\d.,]++(?:[eE][-+]?\d++)?+)\s?((?:[^\W\d_]|[%°])[^\s,.:]{0,7})")
 
+_LABEL_NAME = re.compile(r"(?:.*[\W_])?(?:labels?|class(?:es)?|target)(?:[\W_].*)?", re.IGNORECASE)
+_TIME_WORD = re.compile(r"t|ts|(?:date|up)?time(?:stamp)?|date|epoch|millis|micros|ticks?")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?[-/]\d\d?[-/]\d\d(?:\d\d)?|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d|\d{8}(?=[T_ ]\d)"
@@ -28,6 +30,20 @@ def is_missing(text: str) -> bool:
 def is_no_reading(text: str) -> bool:
     """A word that boards and apps print in place of a number. Among other words it is a word like any other."""
     return text.strip().lower() in _NO_READING
+
+
+def is_label(name: str) -> bool:
+    """Whether a column is named like the label."""
+    return _LABEL_NAME.fullmatch(name) is not None
+
+
+def is_time(name: str) -> bool:
+    return any(map(_TIME_WORD.fullmatch, name_words(name)))
+
+
+def name_words(name: str) -> list[str]:
+    """`time` and `ms`, of `timeMs` or `Time (ms)`."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
 
 
 def is_value(text: str, decimal: str = ".") -> bool:
@@ -124,9 +140,7 @@ def _without_point_zero(text: str) -> str:
 
 
 def _meaning(text: str) -> float | str:
-    """What survives a trip through a spreadsheet or a data frame."""
-    if text.lower() in _TRUTHS:
-        return text.lower()
+    """What survives a trip through a spreadsheet or a data frame, or a slip of the shift key."""
     number = parse_number(text)
     # Past 2**53, different serial numbers are the same float.
-    return number if number is not None and abs(number) < 2**53 else composed(text)
+    return number if number is not None and abs(number) < 2**53 else composed(text).casefold()

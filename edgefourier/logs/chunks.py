@@ -1,13 +1,12 @@
 """What every format is read into, before a schema numbers it: named columns, a chunk of rows at a time."""
 
 import difflib
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +16,17 @@ from edgefourier.logs.cells import composed, float_may_read, parse_number, spell
 from edgefourier.logs.options import ReadOptions
 from edgefourier.text import listing
 
-Cells = NDArray[np.number[Any]] | Sequence[str]
+
+class Coded(NamedTuple):
+    """A column of text as its distinct words, and each row's number among them."""
+
+    codes: NDArray[np.integer[Any]]
+    words: list[str]
+
+
+Cells = NDArray[np.number[Any]] | Coded | Sequence[str]
+TAKE, GAP = "take", "gap"
+"""The comments with which `record` marks where a run begins, and where the board fell silent."""
 UNLIKE, COMMENTED = "unlike the rows", "of comment"
 """Why lines of noise are left out."""
 
@@ -47,39 +56,57 @@ class Chunk:
     """Consecutive rows, by column. A reader gives none that is empty."""
 
     columns: Sequence[Cells] | OnDemand
-    places: Sequence[int]
+    places: Sequence[int] | NDArray[np.int64]
     """Each row's line in a text file, or else its number, from 1."""
     decimal: str = "."
     open_ended: bool = False
     """No line end follows the last cell, so it may have been cut short."""
+    marks: Sequence[tuple[int, str]] = ()
+    """The place of each `TAKE` and `GAP` since the chunk before."""
+    files: NDArray[np.int64] | None = None
+    """Each row's number among the reader's files, if it has several."""
+    groups: Coded | None = None
+    """If they are given apart from the columns."""
 
     def __len__(self) -> int:
         return len(self.places)
 
-    def texts(self, column: int) -> list[str]:
+    def coded(self, column: int) -> Coded:
         """A column as written, without the spaces round each cell."""
         cells = self.columns[column]
         if isinstance(cells, np.ndarray):
-            values, rows = np.unique(cells, return_inverse=True)
-            return list(np.array([spell(value) for value in values], object)[rows])
-        return list(map(str.strip, cells))
+            values, codes = np.unique(cells, return_inverse=True)
+            return Coded(codes, list(map(spell, values)))
+        if not isinstance(cells, Coded):
+            return encode(cells)
+        stripped = encode(cells.words)
+        return Coded(
+            cells.codes if len(stripped.words) == len(cells.words) else stripped.codes[cells.codes], stripped.words
+        )
+
+    def texts(self, column: int) -> list[str]:
+        codes, words = self.coded(column)
+        return list(np.array(words, object)[codes])
+
+    def counts(self, column: int) -> Counter[str]:
+        codes, words = self.coded(column)
+        return +Counter(dict(zip(words, np.bincount(codes, minlength=len(words)).tolist(), strict=True)))
 
     def numbers(self, column: int) -> tuple[NDArray[np.float64], Counter[str]]:
         """A column's values, NaN where there is no number, and the words among them in order of appearance."""
         cells = self.columns[column]
         if isinstance(cells, np.ndarray):
             return cells.astype(np.float64, copy=False), Counter()
-        if float_may_read("".join(cells), self.decimal):
+        if not isinstance(cells, Coded) and float_may_read("".join(cells), self.decimal):
             pointed = cells if self.decimal == "." else [cell.replace(",", ".") for cell in cells]
             try:
                 return np.fromiter(map(float, pointed), np.float64, len(cells)), Counter()
             except ValueError:
                 pass
-        texts = self.texts(column)
-        counts = Counter(texts)
-        parsed = {text: parse_number(text, self.decimal) for text in counts}
-        words = Counter({text: count for text, count in counts.items() if parsed[text] is None})
-        return np.array([parsed[text] for text in texts], np.float64), words
+        codes, texts = self.coded(column)
+        parsed = {text: parse_number(text, self.decimal) for text in texts}
+        words = Counter({text: count for text, count in self.counts(column).items() if parsed[text] is None})
+        return np.array([*parsed.values()], np.float64)[codes], words
 
     def shared_unit(self, values: NDArray[np.float64], words: Counter[str]) -> str:
         """Of what `numbers` gave: the unit that most words end in, if no number goes without. Otherwise empty."""
@@ -95,14 +122,26 @@ class Chunk:
         """`numbers`, once this unit, if there is one, is taken from each cell that has it."""
         if not unit:
             return self.numbers(column)
-        bare = [text[: -len(unit)] if unit_of(text, self.decimal) == unit else text for text in self.texts(column)]
-        return Chunk([bare], self.places, self.decimal).numbers(0)
+        codes, words = self.coded(column)
+        bare = [text[: -len(unit)] if unit_of(text, self.decimal) == unit else text for text in words]
+        return replace(self, columns=[Coded(codes, bare)]).numbers(0)
+
+
+Chunks = Callable[[Collection[int]], Iterator[Chunk]]
+
+
+def encode(texts: Sequence[str]) -> Coded:
+    numbers: dict[str, int] = {}
+    places = {text: numbers.setdefault(text.strip(), len(numbers)) for text in dict.fromkeys(texts)}
+    return Coded(np.fromiter(map(places.__getitem__, texts), np.intp, len(texts)), list(numbers))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reader(ABC):
-    """A source whose columns are known. Each format subclasses it, and can be pickled."""
+class Reader:
+    """A source whose columns are known."""
 
+    chunks: Chunks = field(repr=False)
+    """Gives all rows, in order. The columns that it is given keep their spelling: `007` does not become 7."""
     name: str
     columns: tuple[str, ...]
     named: bool = True
@@ -119,14 +158,22 @@ class Reader(ABC):
     """Words that the source gives as names, so that even `NA` is not missing."""
     index: frozenset[int] = frozenset()
     """Columns that a data frame kept as its index. They stand last, but are no likelier to be the label."""
-    period: float | None = None
-    """The seconds from row to row, if the format states them."""
+    costly: bool = False
+    """Its rows take longer to parse again than to keep."""
+    files: tuple[tuple[str, int], ...] = ()
+    """If it reads several files as one: each one's name, and what its places are counted on from."""
+    window: int = 0
+    """If its rows came as separate windows, the rows in each."""
+    is_windows: bool = False
+    """They came as an array in memory, where nothing tells which are of one take."""
+    is_live: bool = False
+    """Its rows come as they are printed, so one bad cell ends nothing."""
+    clock_seconds: float | None = None
+    """In a unit of its clock, if the format states that."""
+    rates: dict[str, float] = field(default_factory=dict, compare=False)
+    """Samples a second, by the place that states them. It is whole once all chunks have been read."""
     dropped: dict[str, int] = field(default_factory=dict, compare=False)
-    """How many lines are not rows, by reason. It is whole once all chunks have been read."""
-
-    @abstractmethod
-    def chunks(self, verbatim: Collection[int]) -> Iterator[Chunk]:
-        """All rows, in order. The `verbatim` columns keep their spelling: `007` does not become 7."""
+    """How many lines are not rows, by reason. So is this."""
 
     def markers(self, options: ReadOptions) -> dict[str, int]:
         """The columns of `--group` and `--recording`, by flag. An absent one raises."""
@@ -135,7 +182,12 @@ class Reader(ABC):
 
     def locate(self, chunk: Chunk, column: int, text: str) -> str:
         """Where a text first stands in a column, for a message."""
-        return f"{self.name}, {self.unit} {chunk.places[chunk.texts(column).index(text)]}"
+        name, before = self.origin(chunk, row := chunk.texts(column).index(text))
+        return f"{name}, {self.unit} {chunk.places[row] - before}"
+
+    def origin(self, chunk: Chunk, row: int) -> tuple[str, int]:
+        """A row's entry in `files`."""
+        return (self.name, 0) if chunk.files is None else self.files[chunk.files[row]]
 
 
 class Names:

@@ -1,6 +1,6 @@
 """What a user can say about a log that the log does not say itself."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -9,11 +9,25 @@ class Clock:
 
     column: str
     gap: float
+    period: float | None = None
+    """The usual step from row to row, which a model of format 2 does not hold."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """What is known of a log of raw samples. Reading refuses one that contradicts it."""
+
+    window: int
+    hop: int
+    rate: float | None = None
+    clock: Clock | None = None
+    sizes: str = ""
+    """Of the readings that a model was packed from, as `units.summarise` writes them."""
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each field is also a command-line flag, and messages name it so: `skip_lines` is `--skip-lines`."""
+    """Each field but the last two is a command-line flag, and messages name it so: `skip_lines` is `--skip-lines`."""
 
     label: str | None = None
     """The column to predict. By default the last, or in a later log the one that the schema names."""
@@ -38,21 +52,17 @@ class ReadOptions:
     """A column that names the wearer, unit or site, each of which validation holds out whole. It is not an input."""
     label_from: str | None = None
     """`file` or `folder`, whose name is then the label of every row."""
+    pattern: str | None = None
+    """How a file's path holds its `{label}`, `{group}`, `{take}` and `{sensor}`."""
+    labelled: bool = True
+    """False if the log needs no label, so that the last column is not taken for one."""
+    sampling: Sampling | None = None
+    """If the rows are raw samples."""
 
     @property
     def markers(self) -> dict[str, str]:
         """The columns that mark rows, by the flag that names each."""
         return {flag: name for flag, name in (("group", self.group), ("recording", self.recording)) if name is not None}
-
-    def with_clock(self, clock: Clock | None) -> "ClockedOptions":
-        return replace(ClockedOptions(**vars(self)), clock=clock)
-
-
-@dataclass(frozen=True)
-class ClockedOptions(ReadOptions):
-    """With what no flag says, but a model with a window knows."""
-
-    clock: Clock | None = None
 
 
 DEFAULT_OPTIONS = ReadOptions()

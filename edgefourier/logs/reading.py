@@ -1,164 +1,202 @@
-"""A source as a `Log`: its columns matched to a schema, and its cells numbered by it."""
+"""Sources as a `Log`: their columns matched to a schema, and their cells numbered by it."""
 
 import warnings
-import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import filterfalse
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.errors import EdgefourierWarning
+from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.logs import units
 from edgefourier.logs.cells import Vocabulary, is_missing, is_no_reading, mark
-from edgefourier.logs.chunks import Chunk, Names, Reader
-from edgefourier.logs.clocks import Breaks
+from edgefourier.logs.chunks import Chunk, Coded, Names, Reader
 from edgefourier.logs.columns.inference import infer_schema
 from edgefourier.logs.columns.kinds import not_a_number
-from edgefourier.logs.columns.matching import Match, match_columns
+from edgefourier.logs.columns.matching import match_columns, recalled
 from edgefourier.logs.columns.surveys import survey
-from edgefourier.logs.formats.opening import Source, open_reader, pinned
-from edgefourier.logs.formats.window_arrays import WindowArray, WindowArrayLog
+from edgefourier.logs.finding.search import find_sources
+from edgefourier.logs.formats.opening import open_readers
 from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
-from edgefourier.logs.schema import TAKES_PER_LOG, UNKNOWN_CLASS, UNLABELLED, Block, Log, Schema, block_rows
+from edgefourier.logs.schema import TAKES_PER_LOG, UNKNOWN_CLASS, UNLABELLED, Block, Schema, block_rows
+from edgefourier.logs.sources import Logs, Source, name_of, names_in
+from edgefourier.logs.takes import Timeline
 from edgefourier.text import listing
 
+_Integer = TypeVar("_Integer", np.int32, np.int64)
 
-def read_log(source: Source, options: ReadOptions = DEFAULT_OPTIONS) -> Log:
+
+def read_log(logs: Logs, options: ReadOptions = DEFAULT_OPTIONS) -> "SourceLog":
     """A log under the schema that it implies itself."""
-    source = pinned(source)
-    return open_log(source, infer_schema(survey(source, options), options), options)
+    sources = find_sources(logs, options)
+    return SourceLog(sources, infer_schema(survey(sources, options), options), options)
 
 
-def open_log(source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS) -> Log:
-    """A log with one row for each row of data in the source.
+def open_log(logs: Logs, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS) -> "SourceLog":
+    """A log with one row for each row of data.
 
-    Columns are matched by name, or by position if the source has none. An absent input raises here; a faulty row
-    raises when it is read. Without a label column every row is unlabelled.
+    Columns are matched by name, or by position if there are no names. An input that the first file lacks raises here; a
+    faulty row raises when it is read. Without a label column every row is unlabelled.
     """
-    log = reader_log(open_reader(source, options), schema, options)
-    return WindowArrayLog(log, source) if isinstance(source, WindowArray) else log
-
-
-def reader_log(reader: Reader, schema: Schema, options: ReadOptions) -> Log:
-    numeric = Names([column.name for column in schema.inputs], "the model").find_all(options.numeric)
-    return _ReaderLog(
-        schema, reader, match_columns(reader, schema, options), frozenset(numeric), reader.markers(options), options
-    )
-
-
-def group_names(log: Log) -> dict[int, str]:
-    """By mark, each group that reading has met so far, as it was first spelt. A missing one is empty."""
-    rows = log.rows if isinstance(log, WindowArrayLog) else log
-    return rows.group_names if isinstance(rows, _ReaderLog) else {}
+    sources = find_sources(logs, options, "predict", schema)
+    Numbering(next(open_readers(sources[0], options)), schema, options)
+    return SourceLog(sources, schema, options)
 
 
 @dataclass(frozen=True)
-class _ReaderLog:
+class SourceLog:
+    """Sources one after another. They are opened where they are read, which may be in another process."""
+
+    sources: Sequence[Source]
     schema: Schema
-    reader: Reader
-    match: Match
-    lenient: frozenset[int]
-    """Numeric inputs in which a word is missing, not an error."""
-    markers: dict[str, int]
     options: ReadOptions
-    group_names: dict[int, str] = field(default_factory=dict, compare=False)
+    takes: NDArray[np.intp] | None = None
+    """For each file or table, the number of its first take among a job's. By default, its own place."""
+    title: str = ""
+    group_names: dict[int, str] = field(default_factory=dict)
+    """By mark, each group that reading has met so far, as it was first spelt. A missing one is empty."""
+    first_rows: dict[int, int] = field(default_factory=dict)
+    """By its place in `names_in`, the rows that come before each file that reading has met so far."""
 
     @property
     def name(self) -> str:
-        return self.reader.name
+        return self.title or name_of(self.sources)
 
     def blocks(self) -> Iterator[Block]:
-        inputs, classes = self.schema.inputs, Vocabulary(self.schema.classes)
-        categories = {
-            number: Vocabulary(column.categories) for number, column in enumerate(inputs) if column.categories
+        rows = 0
+        for block, files, _ in self.placed_blocks():
+            for row in np.flatnonzero(np.diff(files, prepend=-1)).tolist():
+                self.first_rows.setdefault(int(files[row]), rows + row)
+            rows += len(block)
+            yield block
+
+    def placed_blocks(self) -> Iterator[tuple[Block, NDArray[np.int64], NDArray[np.float64]]]:
+        """With each row's file, by its place in `names_in`; and each file's earliest and latest time so far."""
+        first, spans = 0, np.full((len(names_in(self.sources)), 2), np.nan)
+        takes, breaks = np.arange(len(spans)) if self.takes is None else self.takes, 0
+        for reader in (reader for source in self.sources for reader in open_readers(source, self.options)):
+            rows, before = Numbering(reader, self.schema, self.options, self.group_names), breaks
+            rows.timeline.spans = spans[first : first + max(1, len(reader.files))]
+            for block, files in rows.blocks():
+                assert block.recordings is not None
+                own = None if block.takes is None else takes[first + files] * TAKES_PER_LOG + block.takes
+                breaks = before + block.recordings[-1]
+                yield replace(block, recordings=before + block.recordings, takes=own), first + files, spans
+            first += len(rows.timeline.spans)
+
+
+class Numbering:
+    """One pass over one reader."""
+
+    def __init__(
+        self, reader: Reader, schema: Schema, options: ReadOptions, group_names: dict[int, str] | None = None
+    ) -> None:
+        self._reader, self._schema, self._options = reader, schema, (options := recalled(options, schema, reader))
+        self._match, self._markers = match_columns(reader, schema, options), reader.markers(options)
+        self._group_names = {} if group_names is None else group_names
+        self._lenient = Names([column.name for column in schema.inputs], "the model").find_all(options.numeric)
+        self._units, self._warned = dict[int, str](), set[int]()
+        taken = {*self._match.inputs.values(), *self._markers.values(), self._match.label}
+        taken |= Names(reader.columns, reader.name).find_all(options.ignore)
+        self.timeline = Timeline(reader, options, [at for at in range(len(reader.columns)) if at not in taken])
+
+    def blocks(self) -> Iterator[tuple[Block, NDArray[np.int64]]]:
+        """With each row's file among the reader's. Takes are counted within their file."""
+        reader, schema, match, step = self._reader, self._schema, self._match, block_rows(len(self._schema.inputs))
+        known = {
+            at: Vocabulary(words) for number, at in match.inputs.items() if (words := schema.inputs[number].categories)
         }
-        numeric = {at for number, at in self.match.inputs.items() if number not in categories}
-        numeric -= {*self.markers.values()}
-        step, warned, breaks = block_rows(len(inputs)), set[int](), Breaks(self.reader, self.options)
-        units: dict[int, str] = {}
-        last, take = np.empty(0, np.int64), 0
-        for order, chunk in enumerate(self.reader.chunks(set(range(len(self.reader.columns))) - numeric)):
+        verbatim = {*known, *self._markers.values(), *(at for at in (match.label, match.doubtful) if at is not None)}
+        classes, sampling = Vocabulary(schema.classes), self._options.sampling
+        is_whole = len(match.inputs) == sum(bool(column.name) for column in schema.inputs)
+        for order, chunk in enumerate(reader.chunks(verbatim)):
             if not order:
-                self.match.check(self.reader, self.schema, chunk)
-            columns = {}
-            for number, at in self.match.inputs.items():
-                if number in categories:
-                    codes = self._codes(chunk, at, inputs[number].name, categories[number], warned)
-                    columns[number] = np.where(codes < 0, np.nan, codes).astype(np.float32)
-                else:
-                    columns[number] = self._numbers(chunk, number, units)
-            y = (
-                np.full(len(chunk), UNLABELLED, np.int32)
-                if self.match.label is None
-                else self._codes(chunk, self.match.label, self.schema.label, classes, warned)
-            )
-            marks = {flag: self._marks(chunk.texts(at), flag) for flag, at in self.markers.items()}
-            if not order:
-                take = (zlib.crc32(b"".join(own.tobytes() for own in columns.values())) >> 1) * TAKES_PER_LOG
-            marks["take"] = np.full(len(chunk), take)
-            if "recording" in marks:
-                own = marks["recording"]
-                marks["take"] = take + np.cumsum(np.diff(own, prepend=last if order else own[0]) != 0)
-                last, take = own[-1:], marks["take"][-1]
-            if (recordings := breaks.mark(chunk, marks.get("recording"))) is not None:
-                marks["recording"] = recordings
-            for start in range(0, len(y), step):
-                rows = slice(start, start + step)
-                x = np.full((len(y[rows]), len(inputs)), np.nan, np.float32)
-                for number, values in columns.items():
-                    x[:, number] = values[rows]
-                yield Block(
-                    x,
-                    y[rows],
-                    *(marks[flag][rows] if flag in marks else None for flag in ("group", "recording", "take")),
-                )
+                match.check(reader, schema, chunk)
+            columns = {
+                number: self._categories(chunk, at, known[at]) if at in known else self._numbers(chunk, number)
+                for number, at in match.inputs.items()
+            }
+            y = np.full(len(chunk), UNLABELLED, np.int32)
+            y = y if match.label is None or not schema.classes else self._codes(chunk, match.label, classes)
+            marked = {flag: chunk.coded(at) for flag, at in self._markers.items()}
+            groups = self._groups(own) if (own := marked.get("group", chunk.groups)) else None
+            recordings = _by_word(own, mark, np.int64) if (own := marked.get("recording")) else None
+            files, takes, breaks = self.timeline.mark(chunk, y, recordings)
+            self.timeline.check_stated_rates()
+            for rows in (slice(start, start + step) for start in range(0, len(y), step)):
+                x = np.full((len(y[rows]), len(schema.inputs)), np.nan, np.float32)
+                with np.errstate(over="ignore"):
+                    for number, values in columns.items():
+                        x[:, number] = values[rows]
+                if (
+                    sampling
+                    and sampling.sizes
+                    and is_whole
+                    and not (order or rows.start or reader.is_live or reader.is_windows)
+                ):
+                    units.check(reader.name, x, sampling.sizes)
+                # Windows that come in an array may have been cut from one take, or from many.
+                own_takes = None if reader.is_windows else takes[rows]
+                yield Block(x, y[rows], None if groups is None else groups[rows], breaks[rows], own_takes), files[rows]
+        self.timeline.check_stated_rates()
 
-    def _marks(self, texts: list[str], flag: str) -> NDArray[np.int64]:
-        numbers = {text: mark(text) for text in dict.fromkeys(texts)}
-        if flag == "group":
-            for text, number in numbers.items():
-                self.group_names.setdefault(number, "" if is_missing(text) else text)
-        return np.fromiter(map(numbers.__getitem__, texts), np.int64, len(texts))
+    def _groups(self, groups: Coded) -> NDArray[np.int64]:
+        for text in groups.words:
+            self._group_names.setdefault(mark(text), "" if is_missing(text) else text)
+        return _by_word(groups, mark, np.int64)
 
-    def _numbers(self, chunk: Chunk, number: int, units: dict[int, str]) -> NDArray[np.float32]:
-        """A column's first numbers settle its entry in `units`."""
-        at = self.match.inputs[number]
-        values, words = chunk.measures(at, units.get(at, ""))
-        if self.reader.printed and at not in units:
+    def _numbers(self, chunk: Chunk, number: int) -> NDArray[np.float64]:
+        """A column's first numbers settle its unit."""
+        reader, at = self._reader, self._match.inputs[number]
+        values, words = chunk.measures(at, self._units.get(at, ""))
+        if reader.printed and at not in self._units:
             if unit := chunk.shared_unit(values, words):
-                message = f"{self.name}: left out the unit {unit!r} after the numbers in {self.reader.columns[at]!r}"
-                warnings.warn(message, EdgefourierWarning, 2)
+                old = "".join(self._schema.notes.get("units", "").split(" ")[number:][:1])
+                if old not in ("", unit):
+                    raise EdgefourierError(
+                        f"{reader.name} has {reader.columns[at]!r} in the unit {unit!r}, and the model in {old!r}"
+                    )
+                _note(f"{reader.name}: left out the unit {unit!r} after the numbers in {reader.columns[at]!r}")
                 values, words = chunk.measures(at, unit)
             if not np.isnan(values).all():
-                units[at] = unit
-        if number not in self.lenient and (word := next(filterfalse(is_no_reading, words), None)):
-            raise not_a_number(self.reader.columns[at], self.reader.locate(chunk, at, word), word)
-        with np.errstate(over="ignore"):
-            return values.astype(np.float32)
+                self._units[at] = unit
+        if number not in self._lenient and (word := next(filterfalse(is_no_reading, words), None)):
+            if not reader.is_live:
+                raise not_a_number(reader.columns[at], reader.locate(chunk, at, word), word)
+            for word in filterfalse(is_no_reading, words):
+                _note(f"{reader.locate(chunk, at, word)}: {listing([word])} is not a number, so it is missing")
+        return values
 
-    def _codes(self, chunk: Chunk, at: int, name: str, known: Vocabulary, warned: set[int]) -> NDArray[np.int32]:
+    def _categories(self, chunk: Chunk, at: int, known: Vocabulary) -> NDArray[np.float64]:
+        codes = self._codes(chunk, at, known)
+        return np.where(codes < 0, np.nan, codes)
+
+    def _codes(self, chunk: Chunk, at: int, known: Vocabulary) -> NDArray[np.int32]:
         """A column of classes or categories by number. Each column's first unknown word gets a warning."""
-        texts = chunk.texts(at)
-        codes = _encode(texts, known)
-        if at not in warned and UNKNOWN_CLASS in codes:
-            warned.add(at)
-            text = texts[int(np.argmax(codes == UNKNOWN_CLASS))]
+
+        def number(text: str) -> int:
+            found = known.find(text)
+            return (UNLABELLED if is_missing(text) else UNKNOWN_CLASS) if found is None else found
+
+        codes = _by_word(coded := chunk.coded(at), number, np.int32)
+        if at not in self._warned and UNKNOWN_CLASS in codes:
+            self._warned.add(at)
+            text = coded.words[coded.codes[np.argmax(codes == UNKNOWN_CLASS)]]
             problem = (
-                f"label {listing([text])} is not one of the classes ({listing(self.schema.classes)}); "
+                f"label {listing([text])} is not one of the classes ({listing(self._schema.classes)}); "
                 "such rows are never learnt from, and count as misses"
-                if at == self.match.label
-                else f"the model has no category {listing([text])} in {name!r}, so it is missing"
+                if at == self._match.label
+                else f"the model has no category {listing([text])} in {self._reader.columns[at]!r}, so it is missing"
             )
-            warnings.warn(f"{self.reader.locate(chunk, at, text)}: {problem}", EdgefourierWarning, 2)
+            _note(f"{self._reader.locate(chunk, at, text)}: {problem}")
         return codes
 
 
-def _encode(texts: list[str], vocabulary: Vocabulary) -> NDArray[np.int32]:
-    def number(text: str) -> int:
-        if (found := vocabulary.find(text)) is not None:
-            return found
-        return UNLABELLED if is_missing(text) else UNKNOWN_CLASS
+def _by_word(column: Coded, number: Callable[[str], int], kind: type[_Integer]) -> NDArray[_Integer]:
+    return np.array(list(map(number, column.words)), kind).take(column.codes)
 
-    numbers = {text: number(text) for text in set(texts)}
-    return np.fromiter(map(numbers.__getitem__, texts), np.int32, len(texts))
+
+def _note(message: str) -> None:
+    warnings.warn(message, EdgefourierWarning, 3)

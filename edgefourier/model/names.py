@@ -20,6 +20,12 @@ NOTES = {
     "balance": 0x3106,
     "steady_shares": 0x3107,
     "false_alarms": 0x3108,
+    "recording": 0x3200,
+    "group": 0x3201,
+    "label_from": 0x3202,
+    "pattern": 0x3203,
+    "units": 0x3204,
+    "sizes": 0x3205,
 }
 """The column of each of a schema's notes."""
 _NUMBER = re.compile(r"[0-9]{1,20}(\.[0-9]+)?(e[-+][0-9]{1,2})?")
@@ -54,8 +60,8 @@ def encode_channels(front_end: FrontEnd) -> bytes:
     named = [_records(_CHANNELS + at, channel.name) for at, channel in enumerate(front_end.channels) if channel.name]
     if front_end.rate is not None:
         named.append(_records(_RATE, f"{front_end.rate:.9g}"))
-    if front_end.clock is not None:
-        named.append(_records(_CLOCK, front_end.clock.column, f"{front_end.clock.gap:.9g}"))
+    if (clock := front_end.clock) is not None:
+        named.append(_records(_CLOCK, clock.column, *(f"{step:.9g}" for step in (clock.gap, clock.period) if step)))
     return b"".join(named)
 
 
@@ -63,11 +69,9 @@ def name_channels(front_end: FrontEnd, section: bytes) -> FrontEnd:
     """The front end with the names, the rate and the clock that a names section holds."""
     texts = _texts(section)
     channels = (replace(own, name=texts.get(at, [""])[0]) for at, own in enumerate(front_end.channels, _CHANNELS))
-    rate, clock = texts.get(_RATE, [""]), texts.get(_CLOCK, [""])
-    gap = _positive(clock[-1])
-    return replace(
-        front_end, channels=tuple(channels), rate=_positive(rate[0]), clock=Clock(clock[0], gap) if gap else None
-    )
+    rate, (column, gap, period, *_) = texts.get(_RATE, [""])[0], [*texts.get(_CLOCK, []), "", "", ""]
+    clock = Clock(column, longest, _positive(period)) if (longest := _positive(gap)) else None
+    return replace(front_end, channels=tuple(channels), rate=_positive(rate), clock=clock)
 
 
 def _positive(text: str) -> float | None:

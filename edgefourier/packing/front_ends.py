@@ -12,17 +12,14 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.logs import ReadOptions, Source, Survey
-from edgefourier.logs.clocks import find_pace
-from edgefourier.logs.formats.opening import open_reader
-from edgefourier.logs.options import Clock
+from edgefourier.logs import ReadOptions, Survey
+from edgefourier.logs.reading import SourceLog
 from edgefourier.logs.schema import Log, Schema
 from edgefourier.model import Model
 from edgefourier.packing.engine import Engine
 from edgefourier.packing.forecast import Forecast, Packed, TeachingForecast
 from edgefourier.packing.inputs import Rows
 from edgefourier.packing.options import Options
-from edgefourier.packing.passes import SourceLog
 from edgefourier.packing.windows import FeatureLog, allowances, join, options_behind
 from edgefourier.signals import Framing, FrontEnd
 from edgefourier.signals.choice import Chooser
@@ -79,9 +76,8 @@ def window_rows(
     tell: Callable[[str], object],
 ) -> Rows:
     """A row of features for each window of the logs' samples."""
-    schema, read = logs[0].schema, logs[0].read
-    blank = blank_front_end(windowing, schema, found, logs[0].source, read)
-    logs = [replace(log, read=read.with_clock(blank.clock)) for log in logs]
+    schema = logs[0].schema
+    blank = blank_front_end(windowing, schema, found, logs[0].options)
     front_end, tally, share = choose_front_end(blank, logs, found, like, options, engine)
     tell(describe_windows(front_end, tally))
     takes = found.label_changes < 2 * tally.recordings
@@ -94,7 +90,7 @@ def window_rows(
     )
 
 
-def blank_front_end(windowing: Windowing, schema: Schema, found: Survey, first: Source, read: ReadOptions) -> FrontEnd:
+def blank_front_end(windowing: Windowing, schema: Schema, found: Survey, read: ReadOptions) -> FrontEnd:
     """The channels, the rate and the clock of the surveyed logs, with no features yet."""
     if texts := [column for column in schema.inputs if column.categories]:
         raise EdgefourierError(
@@ -104,13 +100,9 @@ def blank_front_end(windowing: Windowing, schema: Schema, found: Survey, first: 
     if len(schema.inputs) > MAX_CHANNELS:
         raise EdgefourierError(
             f"{found.name} has {len(schema.inputs):,} channels, and the limit is {MAX_CHANNELS}; with --window, a row "
-            "is one instant and a column one channel"
+            "is one instant and a column one channel, unless a file with no header has a whole window on each line"
         )
-    clock, period = None, found.period
-    if found.clock and (pace := find_pace(open_reader(first, read), found.clock)):
-        clock = Clock(found.clock, float(f"{max(windowing.framing.hop * pace.period, pace.jitter):.3g}"))
-        period = period or (pace.seconds and pace.seconds * pace.period)
-    rate = windowing.rate or (float(f"{1 / period:.4g}") if period else None)
+    rate, clock = (read.sampling.rate, read.sampling.clock) if read.sampling else (None, None)
     return FrontEnd(windowing.framing, tuple(Channel(column.name) for column in schema.inputs), (), (), (), rate, clock)
 
 

@@ -7,34 +7,12 @@ from dataclasses import replace
 import msgpack
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.logs import ReadOptions, Source, Survey, infer_schema, survey
+from edgefourier.logs import ReadOptions, Survey, infer_schema
 from edgefourier.logs.cells import Vocabulary
-from edgefourier.logs.chunks import ColumnKind, Names
-from edgefourier.logs.formats.opening import open_reader
+from edgefourier.logs.chunks import Names
 from edgefourier.logs.schema import MAX_CLASSES, Input, Schema
 from edgefourier.model import Model, fingerprint
 from edgefourier.text import listing
-
-
-def survey_like(source: Source, read: ReadOptions, old: Schema) -> Survey:
-    """Survey a log, taking the label column and the kind of each named input from `old`, whatever they look like."""
-    reader = open_reader(source, read)
-    if (
-        read.label is None
-        and not reader.labels_apart
-        and Names(reader.columns, reader.name).find(old.label) is not None
-    ):
-        read = replace(read, label=old.label)
-    categorical = tuple(column.name for column in old.inputs if column.categories)
-    found = survey(source, replace(read, categorical=read.categorical + categorical))
-    numeric = Names([column.name for column in found.columns], found.name).find_all(
-        [column.name for column in old.inputs if not column.categories]
-    )
-    columns = (
-        replace(column, declared=ColumnKind.NUMBER) if at in numeric else column
-        for at, column in enumerate(found.columns)
-    )
-    return replace(found, columns=tuple(columns))
 
 
 def schema_like(found: Survey, read: ReadOptions, old: Model) -> Schema:
@@ -60,7 +38,10 @@ def schema_like(found: Survey, read: ReadOptions, old: Model) -> Schema:
     inputs, others = _name_the_rest(old, others)
     if left_out := [column.name for column in others if column.name]:
         _note(f"left out {listing(left_out)}: the old model has no input of that name")
-    return Schema(inputs, new.label, classes)
+    paths = {} if read.pattern or read.label_from else old.schema.notes
+    units = {"units": old.schema.notes.get("units", "")} if "units" in {*new.notes, *old.schema.notes} else {}
+    notes = {key: note for key, note in paths.items() if key in ("pattern", "label_from")}
+    return Schema(inputs, new.label, classes, notes | dict(new.notes) | units)
 
 
 def require_classes(found: Survey, old: Model) -> None:

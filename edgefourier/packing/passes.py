@@ -1,9 +1,10 @@
 """The passes over any number of logs. Each works on each log alone, and adds the results in the logs' order."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+
+import numpy as np
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.learning import Bins, Learner, Pool, Settings, merge_pools
@@ -14,19 +15,18 @@ from edgefourier.logs import (
     Source,
     Survey,
     Table,
-    find_logs,
     merge_surveys,
-    open_log,
-    pinned,
     survey,
 )
+from edgefourier.logs.reading import SourceLog
 from edgefourier.logs.schema import Block, Log, Schema
+from edgefourier.logs.sources import Batch, name_of, names_in
+from edgefourier.logs.timing import number_takes, time_source, with_rate
 from edgefourier.model import Model
 from edgefourier.packing.engine import Engine
-from edgefourier.packing.like import survey_like
 from edgefourier.packing.windows import FeatureLog
 
-SURVEYING, SAMPLING, LEARNING = "Surveying", "Sampling", "Learning"
+SURVEYING, TIMING, SAMPLING, LEARNING = "Surveying", "Finding takes", "Sampling", "Learning"
 
 _IN_FLIGHT = 256
 _SAMPLES_IN_FLIGHT = 16  # a sample takes megabytes, where a survey or a pool takes kilobytes
@@ -37,30 +37,14 @@ def require_some(logs: Sequence[object]) -> None:
         raise EdgefourierError("there is nothing to pack; give at least one log")
 
 
-def name_sources(sources: Sequence[Source], read: ReadOptions, elsewhere: bool) -> list[tuple[str, Source]]:
+def name_sources(sources: Sequence[Source], engine: Engine) -> list[tuple[str, Source]]:
+    """Each with its name in messages."""
     require_some(sources)
-    named: list[tuple[str, Source]] = []
-    for are_tables, group in groupby(enumerate(sources, 1), lambda item: isinstance(item[1], Table)):
-        if are_tables:
-            named += [(f"table {number}", table) for number, table in group]
-        else:
-            # A worker need not share this process's working directory.
-            paths = find_logs([path for _, path in group if not isinstance(path, Table)], read)
-            named += [(str(path), pinned(path.absolute() if elsewhere else path)) for path in paths]
-    return named
-
-
-@dataclass(frozen=True)
-class SourceLog:
-    """A log that is opened where it is read."""
-
-    name: str
-    schema: Schema
-    source: Source
-    read: ReadOptions
-
-    def blocks(self) -> Iterator[Block]:
-        return open_log(self.source, self.schema, self.read).blocks()
+    if engine.skip_unreadable:
+        sources = [one for source in sources for one in (source.split() if isinstance(source, Batch) else [source])]
+    named = [(f"table {at}" if isinstance(own, Table) else name_of([own]), own) for at, own in enumerate(sources, 1)]
+    # A worker need not share this process's working directory.
+    return [(name, own.absolute() if engine.executor and isinstance(own, Batch) else own) for name, own in named]
 
 
 def survey_all(
@@ -83,6 +67,21 @@ def survey_all(
     if misfits >= len(readable):
         raise EdgefourierError(f"half the logs or more do not fit the first, {sources[first][0]}; leave it or them out")
     return total, readable
+
+
+def open_all(
+    sources: list[tuple[str, Source]], schema: Schema, found: Survey, read: ReadOptions, engine: Engine
+) -> tuple[list[SourceLog], Counter[int]]:
+    """A log for each source, with its takes numbered; and each class's count of takes, if they are more than files."""
+    read, first = with_rate(read, found, sources[0][1]), 0
+    logs = []
+    for name, source in sources:
+        takes = np.arange(first, first := first + len(names_in([source])))
+        logs.append(SourceLog([source], schema, read, takes, title=name))
+    if not (read.sampling or found.recordings or read.label_from or read.pattern):
+        return logs, Counter()
+    timings = dict(engine.run(TIMING, [(log.name, partial(time_source, log)) for log in logs], _IN_FLIGHT))
+    return number_takes([logs[place] for place in timings], list(timings.values()))
 
 
 def sample_all(logs: Sequence[Log], rows: int, engine: Engine) -> tuple[Sample, list[Log], int]:
@@ -127,7 +126,7 @@ def _watched(log: Log, watch: Callable[[int], None] | None) -> Iterator[Block]:
 
 
 def _survey_log(source: Source, read: ReadOptions, old: Schema | None, strict: bool) -> Survey:
-    found = survey(source, read) if old is None else survey_like(source, read, old)
+    found = survey(source, read, old)
     if strict:
         # A garbled cell would otherwise come to light only in the survey of all logs, too late to skip this one.
         for column in found.columns:

@@ -10,11 +10,13 @@ from edgefourier.errors import EdgefourierError
 from edgefourier.learning import choose_bins
 from edgefourier.logs import (
     ReadOptions,
-    Source,
     describe,
     infer_schema,
 )
+from edgefourier.logs.finding.search import find_sources
+from edgefourier.logs.options import Sampling
 from edgefourier.logs.schema import Log
+from edgefourier.logs.sources import Logs
 from edgefourier.model import Model, fingerprint
 from edgefourier.packing.budget import check_budget
 from edgefourier.packing.build import build_model
@@ -25,12 +27,12 @@ from edgefourier.packing.front_ends import Windowing, window_rows
 from edgefourier.packing.inputs import Rows, plain_rows
 from edgefourier.packing.like import fingerprint_like, require_classes, schema_like
 from edgefourier.packing.options import Options
-from edgefourier.packing.passes import SourceLog, learn_all, name_sources, require_some, sample_all, survey_all
+from edgefourier.packing.passes import learn_all, name_sources, open_all, require_some, sample_all, survey_all
 from edgefourier.progress import Progress, silent
 
 
 def pack_sources(
-    sources: Sequence[Source],
+    sources: Sequence[Logs],
     read: ReadOptions,
     options: Options,
     *,
@@ -42,20 +44,22 @@ def pack_sources(
     progress: Progress = silent,
     tell: Callable[[str], object] = lambda _: None,
 ) -> Packed:
-    """Pack files, folders and tables, each log as a stream of its own. The bytes do not depend on the executor.
+    """Pack files, folders and tables. Each log of rows is a stream of its own. The bytes do not depend on the executor.
 
     Files are taken once each, in the order of their paths. `like` fixes the numbering and the fingerprint, and the
     model remembers the `notes`.
     """
     engine = Engine(executor, skip_unreadable, progress)
-    found, readable = survey_all(name_sources(sources, read, elsewhere=executor is not None), read, like, engine)
+    read = read if windowing is None else replace(read, sampling=_sampling(windowing, like))
+    found_sources = find_sources(list(sources), read, "learn", like.log_schema if like else None)
+    found, readable = survey_all(name_sources(found_sources, engine), read, like, engine)
     schema = infer_schema(found, read) if like is None else schema_like(found, read, like)
     schema = replace(schema, notes={**schema.notes, **(notes or {})})
     if like is not None:
         require_classes(found, like)
         like = replace(like, fingerprint=fingerprint_like(schema, like))
-    tell("\n".join(describe(found, schema, read)))
-    logs = [SourceLog(name, schema, source, read) for name, source in readable]
+    logs, takes = open_all(readable, schema, found, read, engine)
+    tell("\n".join(describe(found, schema, read, takes)))
 
     if windowing is None:
         rows = plain_rows(logs, found.rows, options, like)
@@ -77,6 +81,12 @@ def pack_logs(
         if log.schema != logs[0].schema:
             raise EdgefourierError(f"{log.name} and {logs[0].name} differ in their inputs or classes; pack them apart")
     return _learn_and_fit(Rows(logs, 0, options, fingerprint(logs[0].schema)), Engine(executor, False, progress))
+
+
+def _sampling(windowing: Windowing, like: Model | None) -> Sampling:
+    """What the logs must agree with: `--rate`, and the way that an old model's logs were sampled."""
+    clock, sizes = (like.front_end.clock, like.schema.notes.get("sizes", "")) if like and like.front_end else (None, "")
+    return Sampling(windowing.framing.window, windowing.framing.hop, windowing.rate, clock, sizes)
 
 
 def _learn_and_fit(rows: Rows, engine: Engine) -> Packed:

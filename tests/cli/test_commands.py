@@ -209,9 +209,10 @@ def test_learn(run, method):
 
 @pytest.mark.parametrize("command", ["pack", "predict", "evaluate", "verify", "learn"])
 def test_each_command_that_reads_a_log_takes_every_reading_option(run, command):
-    assert list(ReadKeywords.__annotations__) == [field.name for field in fields(ReadOptions)]
+    flags = [field.name for field in fields(ReadOptions) if field.name not in ("labelled", "sampling")]
+    assert list(ReadKeywords.__annotations__) == flags
     text = run(f"{command} --help").out
-    assert all(f"--{field.name.replace('_', '-')}" in text for field in fields(ReadOptions))
+    assert all(f"--{flag.replace('_', '-')}" in text for flag in flags)
 
 
 @pytest.mark.parametrize("command", ["pack", "evaluate", "export", "merge", "learn"])

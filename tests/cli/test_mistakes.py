@@ -98,7 +98,6 @@ def test_nothing_to_score_or_compare_is_no_success(run, refused):
     [
         "pack log.csv -o ./log.csv",
         pytest.param("pack log.csv -o link", marks=pytest.mark.posix),
-        "pack . -o later.csv",
         "pack log.csv --like model.efp -o model.efp",
         "evaluate model.efp later.csv --report later.csv",
         "evaluate model.efp later.csv --report model.efp",
@@ -112,7 +111,9 @@ def test_an_output_never_replaces_an_input(refused, line):
     assert "both an input and the output" in refused(line)
 
 
-@pytest.mark.parametrize("line", ["pack -o later.csv log.csv", "evaluate model.efp log.csv --report later.csv"])
+@pytest.mark.parametrize(
+    "line", ["pack -o later.csv log.csv", "pack . -o later.csv", "evaluate model.efp log.csv --report later.csv"]
+)
 def test_nor_a_log_that_a_shell_pattern_put_after_the_flag(refused, line):
     assert "later.csv exists and is not a" in refused(line)
 

@@ -45,7 +45,9 @@ def test_jobs_change_no_byte(takes):
 def test_predict_gives_each_window_s_last_row_and_no_window_crosses_a_recording(takes):
     ends = column(takes("predict shaker.efp shaken.csv --recording take").out, "end")
     assert ends == [str(400 * take + end) for take in range(6) for end in range(64, 401, 32)]
-    assert column(takes("predict shaker.efp shaken.csv").out, "end") == [str(end) for end in range(64, 2401, 32)]
+    assert column(takes("predict shaker.efp shaken.csv").out, "end") == ends
+    unbroken = column(takes("predict shaker.efp shaken.csv --ignore take").out, "end")
+    assert unbroken == [str(end) for end in range(64, 2401, 32)]
 
 
 def test_piped_samples_give_the_file_s_answers(takes):

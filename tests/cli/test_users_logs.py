@@ -173,7 +173,7 @@ def test_pack_opens_with_what_it_took_a_file_for_each_class_to_be(run):
     assert run("pack takes -o new.efp --label-from file").out.splitlines()[:5] == [
         "Read 200 rows from 2 logs.",
         "  1 input: 'level'",
-        "  2 classes from each file's name: 'rest' (100), 'wave' (100)",
+        "  2 classes from each file's name: 'rest' (100 in 1 take), 'wave' (100 in 1 take)",
         "  Left out: 2 lines above the table",
         "",
     ]
@@ -183,8 +183,8 @@ def test_pack_opens_with_what_it_took_a_file_for_each_class_to_be(run):
 def test_the_same_warning_about_many_files_is_cut_short(run):
     Path("takes").mkdir()
     for take in range(30):
-        Path(f"takes/a_{take}.csv").write_text("1,2\n3,5\n")
-    said = run("pack takes -o new.efp --label-from file", status=2).err
+        Path(f"takes/a_{take}.csv").write_text("1,2,a\n3,5,a\n")
+    said = run("pack takes -o new.efp", status=2).err
     assert said.count("has no header") == 21 and said.count("more like this are not shown") == 1
 
 
@@ -201,8 +201,8 @@ def test_accents_match_however_they_are_encoded(run):
 def test_a_renamed_category_is_not_passed_over_in_silence(run):
     rows = steps(["a", "b"]).assign(level=lambda rows: np.where(rows.label == "a", "low", "high"))
     answers(run, rows)
-    rows.replace("low", "Low").to_csv("renamed.csv", index=False)
-    assert run("predict new.efp renamed.csv").err.count("no category 'Low' in 'level'") == 1
+    rows.replace("low", "lo").to_csv("renamed.csv", index=False)
+    assert run("predict new.efp renamed.csv").err.count("no category 'lo' in 'level'") == 1
 
 
 @pytest.mark.parametrize("number", ["1,410.89", "1.410,89", "1\N{NO-BREAK SPACE}410,89"])

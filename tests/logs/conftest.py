@@ -1,11 +1,11 @@
 import warnings
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 import pytest
 
-from edgefourier.logs import ReadOptions, describe, find_logs, infer_schema, merge_surveys, open_log, survey
+from edgefourier.logs import ReadOptions, describe, infer_schema, open_log, survey
+from edgefourier.logs.finding.search import find_sources
 from edgefourier.logs.schema import concatenate
 
 
@@ -33,10 +33,9 @@ def take(tmp_path, monkeypatch):
             (tmp_path / name).write_bytes(text.encode("latin-1"))
         options = ReadOptions(**fields)
         with warnings.catch_warnings(record=True, action="always") as caught:
-            paths = find_logs(["."], options)
-            found = reduce(merge_surveys, (survey(path, options) for path in paths))
-            schema = infer_schema(found, options)
-            block = concatenate([block for path in paths for block in open_log(path, schema, options).blocks()])
+            sources = find_sources(".", options, "learn")
+            schema = infer_schema(found := survey(sources, options), options)
+            block = concatenate(list(open_log(sources, schema, options).blocks()))
         named = [at for at, column in enumerate(schema.inputs) if column.name]
         labels = [schema.classes[y] if y >= 0 else None for y in block.y]
         values = np.where(np.isnan(block.x), None, block.x.astype(float))[:, named].tolist()

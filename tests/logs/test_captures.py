@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs import Table, open_log, pinned, read_log
+from edgefourier.logs import ReadOptions, Table, open_log, read_log
 from edgefourier.logs.captures import text as textfile
+from edgefourier.logs.finding.search import find_sources
 from edgefourier.logs.schema import concatenate
 
 VALUES = np.random.default_rng(0).integers(-200, 200, (200, 3)) / 4
@@ -142,7 +143,7 @@ def test_messages_among_single_readings_are_no_rows(take):
     [
         ([HEADER, *lines()[:100], *["1,2"] * 6], r"line 102: expected 4 cells, found 2 \(6 of 106 lines"),
         ([*lines("{},{},{}")[:60], *lines()], r"line 2: expected 4 cells, found 3 \(59 of 259 lines"),
-        (["ax,ay,az", *lines()], "line 1: this names 3 columns, but the rows have 4 cells"),
+        (["ax,ay,az", *lines("{0},{1},{2},{0}")], "line 1: this header names 3 columns, but the rows have 4 cells"),
         (
             [*lines("ax:{},ay:{},az:{},l:{}"), *lines("ay:{},ax:{},az:{},l:{}")[:30]],
             "line 201: expected 4 cells with the keys",
@@ -190,7 +191,7 @@ def test_a_growing_log_is_read_as_it_stood_wherever_its_last_line_ends(tmp_path)
     schema = read_log(Table([{"ax": 1, "ay": 2, "label": name} for name in ("rest", "shake", "tilt", "été")])).schema
     for cut in range(len(last)):
         path.write_bytes(whole.encode() + last[:cut])
-        log, source = open_log(path, schema), pinned(path)
+        log, source = open_log(path, schema), find_sources(path, ReadOptions())
         with path.open("ab") as file:
             file.write(last[cut:] + b"rest,1\n" * 50)
         before, after = (concatenate(list(each.blocks())) for each in (log, open_log(source, schema)))

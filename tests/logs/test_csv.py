@@ -10,8 +10,9 @@ import pytest
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs import ReadOptions, open_log, read_log
 from edgefourier.logs.captures import text as textfile
-from edgefourier.logs.formats.opening import open_reader
+from edgefourier.logs.formats.opening import open_file
 from edgefourier.logs.schema import UNKNOWN_CLASS, Input, Schema, concatenate
+from edgefourier.logs.sources import LogFile
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -214,7 +215,7 @@ def test_cells_match_the_csv_spectrum_suite(shared):
     paths = sorted((shared / "files/csv-spectrum/csvs").glob("*.csv"))
     assert paths
     for path in paths:
-        reader = open_reader(path, ReadOptions())
+        reader = open_file(LogFile(str(path), path.stat().st_size), ReadOptions())
         columns = range(len(reader.columns))
         [chunk] = reader.chunks(columns)
         expected = json.loads((path.parent.parent / "json" / f"{path.stem}.json").read_text("utf-8"))

@@ -65,7 +65,7 @@ def test_edge_impulse_recordings_give_their_sensors_and_period(take):
     payload = {"interval_ms": 20, "sensors": [{"name": "ax"}, {"name": "ay"}], "values": [[1.5, 2], [0.5, -1]]}
     files = dict.fromkeys(["a.1x.json", "b.2y.json"], json.dumps({"protected": {}, "payload": payload}, indent=1))
     taken = take(files | {"info.labels": "{}"}, label_from="file")
-    assert (taken.inputs, taken.rows, taken.survey.period) == (["ax", "ay"], rows("a", "b"), 0.02)
+    assert (taken.inputs, taken.rows, taken.survey.rate) == (["ax", "ay"], rows("a", "b"), 50)
     (cut := Path("c.json")).write_text(files["a.1x.json"][:-9])
     with pytest.raises(EdgefourierError, match=r"c\.json is not a recording"):
         read_log(cut)

@@ -91,8 +91,8 @@ def test_paths_and_column_names_stay_text(tmp_path):
     log = read_log(path)
     assert log.schema == Schema((Input(name),), "y", ("a", "b"))
     assert rows(log).x.tolist() == [[1], [2]]
-    with pytest.raises(EdgefourierError, match="does not exist"):
-        read_log(tmp_path / "y=1" / "*.parquet")
+    with pytest.raises(EdgefourierError, match="matches no file"):
+        read_log(tmp_path / "y=1" / "*.csv")
 
 
 def test_dates_flags_and_declared_categories_agree_between_frames_and_files(tmp_path):

@@ -58,16 +58,18 @@ TIMES = [datetime(2024, 1, 30, 22) + timedelta(minutes=17 * int(row)) for row in
 
 
 @pytest.mark.parametrize("form", ["%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%d %b %Y %H:%M", None])
-def test_a_log_with_its_newest_row_first_gets_a_warning(take, form):
+def test_a_log_with_its_newest_row_first_is_refused(take, form):
     times = [f"{time:{form}}" if form else 1.7e9 + 60 * at for at, time in enumerate(TIMES)]
     assert "backwards" not in take(log(when=times, v=NOISE, label=MIXED)).said
-    assert "'when' runs backwards" in take(log(when=times[::-1], v=NOISE, label=MIXED)).said
+    with pytest.raises(EdgefourierError, match="'when' runs backwards"):
+        take(log(when=times[::-1], v=NOISE, label=MIXED))
+    assert take(ignore=("when",)).inputs == ["v"]
 
 
 DOUBTFUL = {
     "label first": ({"gesture": MIXED, "v": NOISE, "battery": FEW}, "'gesture'"),
     "any words first": ({"what": MIXED, "v": NOISE, "bars": FEW}, "'what'"),
-    "words last": ({"label": MIXED, "v": NOISE, "device": BY_CLASS}, "'label' is named like one"),
+    "words last": ({"class": MIXED, "v": NOISE, "device": BY_CLASS}, "'class' is named like one"),
     "gyro axis": ({"gx": NOISE, "gy": NOISE, "gz": FEW % 2}, "look like readings"),
     "signed": ({"v": NOISE, "yaw": FEW - 4}, "look like readings"),
     "fractions": ({"v": NOISE, "yaw": FEW * 0.25}, "look like readings"),
@@ -77,16 +79,17 @@ DOUBTFUL = {
 
 
 @pytest.mark.parametrize("case", DOUBTFUL)
-def test_a_last_column_that_may_be_a_reading_gets_a_word(take, case):
+def test_a_last_column_that_may_be_a_reading_is_not_taken_unasked(take, case):
     columns, doubt = DOUBTFUL[case]
-    said = take(log(**columns)).said
-    assert doubt in said and "--label," in said and "--label-from" in said
+    with pytest.raises(EdgefourierError, match=f"{doubt}.*--label,.*--label-from"):
+        take(log(**columns))
     assert not take(label=list(columns)[-1]).said
 
 
 def test_a_buffers_last_sample_is_no_label(take):
     buffers = [" ".join(map(str, row)) for row in RANDOM.integers(0, 12, (200, 16))]
-    assert "look like readings" in take({"a.csv": buffers}).said
+    with pytest.raises(EdgefourierError, match="look like readings"):
+        take({"a.csv": buffers})
     with pytest.raises(EdgefourierError, match=r"continuous number.*--label-from"):
         take({"a.csv": [f"{line} {value}" for line, value in zip(buffers, NOISE, strict=False)]})
 
@@ -104,7 +107,13 @@ def test_a_plain_label_gets_none(take, columns):
 
 
 def test_a_row_for_each_reading_is_named_as_the_cause(take):
-    assert "pivot" in take(log(sensor=MIXED, value=NOISE, label=BY_CLASS)).said
+    with pytest.raises(EdgefourierError, match="pivot"):
+        take(log(sensor=MIXED, value=NOISE, label=BY_CLASS))
+    assert take(categorical=("sensor",)).inputs == ["sensor", "value"]
+
+
+def test_the_column_called_label_is_the_label_wherever_it_stands(take):
+    assert take(log(Label=MIXED, v=NOISE, device=BY_CLASS)).inputs == ["v", "device"]
 
 
 def test_the_opening_accounts_for_every_row_and_column(take):

@@ -24,7 +24,7 @@ def read(tmp_path):
 
 
 def test_columns_match_by_name_and_unseen_categories_are_missing(read):
-    with pytest.warns(EdgefourierWarning, match="line 4: the model has no category .N. in .gear."):
+    with pytest.warns(EdgefourierWarning, match="line 4: the model has no category .N. in .Gear."):
         block = read("STATE,remark, Gear ,load\n007,x,R,2.5\n1,,1.0,3\n,y,N,4\n")
     np.testing.assert_array_equal(block.x, [[2.5, np.nan, 1], [3, np.nan, 0], [4, np.nan, np.nan]])
     assert block.x.flags.c_contiguous
@@ -131,13 +131,14 @@ def test_groups_and_recordings_mark_rows_and_are_not_inputs(tmp_path, read):
     assert block.recordings[0] == block.recordings[1] != block.recordings[2]
     assert block[1:].recordings.tolist() == block.recordings.tolist()[1:]
     later = read(Table([{"v": 1, "unit": 7.0}]), log.schema, group="unit")
-    assert (later.groups.tolist(), later.recordings) == ([block.groups[1]], None)
+    assert later.groups.tolist() == [block.groups[1]]
     assert read("v\n1\n", log.schema).groups is None
     with pytest.raises(EdgefourierError, match="no column 'who' for --group"):
         read("v\n1\n", log.schema, group="who")
 
 
 def test_takes_differ_between_logs_and_where_the_recording_changes(read):
-    schema = Schema((Input("v"),), "y", ("a", "b"))
-    takes = [*read("run,v\n0,1\n0,2\n1,3\n0,4\n", schema, recording="run").takes, *read("v\n5\n6\n", schema).takes]
+    schema = Schema((Input("v"),), "y", ("a", "b"), {"recording": "run"})
+    tables = [Table([{"run": run, "v": 1} for run in (0, 0, 1, 0)]), Table([{"v": 5}, {"v": 6}])]
+    takes = read(tables, schema).takes.tolist()
     assert [takes.index(take) for take in takes] == [0, 0, 2, 3, 4, 4]

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.logs import ReadOptions, Table, open_log
+from edgefourier.logs import ReadOptions, Table, open_log, survey
 from edgefourier.logs.schema import Input, Schema, concatenate
 from edgefourier.model import Adaptation, Factor, Kind, Model, encode, fingerprint
 from edgefourier.model.terms import ZERO
 from edgefourier.packing import Options
-from edgefourier.packing.like import schema_like, survey_like
+from edgefourier.packing.like import schema_like
 from edgefourier.packing.pipeline import pack_sources
 from edgefourier.runtime import Runtime, check
 
@@ -36,7 +36,7 @@ def table(columns):
 
 def schema_for(columns, old=OLD, read=None):
     read = read or ReadOptions()
-    return schema_like(survey_like(table(columns), read, old.schema), read, old)
+    return schema_like(survey(table(columns), read, old.schema), read, old)
 
 
 def without_names(*places):
@@ -120,4 +120,4 @@ def test_logs_without_names_are_matched_by_position():
     old = replace(OLD, schema=schema, fingerprint=fingerprint(schema))
     log = Table(np.array([[0.5, 3], [2, 1]]), [2, 1])
     for like in old, old.stripped():
-        assert schema_like(survey_like(log, ReadOptions(), like.schema), ReadOptions(), like) == schema
+        assert schema_like(survey(log, ReadOptions(), like.schema), ReadOptions(), like) == schema

@@ -1,16 +1,15 @@
 """The shape of a text's rows, which is the commonest among its first lines."""
 
 import re
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import repeat
 from math import isnan
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.errors import EdgefourierError
 from edgefourier.logs.captures.header import find_header
 from edgefourier.logs.captures.shape import Shape
-from edgefourier.logs.captures.syntax import COMMENT, Syntax, commonest, find_syntax
+from edgefourier.logs.captures.syntax import COMMENT, Row, Syntax, commonest, find_syntax
 from edgefourier.logs.captures.text import DAMAGE, Text
 from edgefourier.logs.cells import parse_number
 from edgefourier.logs.chunks import Names
@@ -19,7 +18,7 @@ from edgefourier.logs.schema import DEFAULT_LABEL, MAX_INPUTS, default_names
 Head = list[tuple[int, str]]
 """Lines that are not blank, with their numbers."""
 
-_HEAD_LINES, _HEAD_CHARACTERS, _SAMPLE_CELLS = 400, 100_000, 2000
+HEAD_LINES, _HEAD_CHARACTERS, _SAMPLE_CELLS = 400, 100_000, 2000
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:0,\d+|\d+,(?:\d\d?|\d{4,}))(?:[eE][-+]?\d+)?")
 
 
@@ -30,7 +29,7 @@ def read_head(text: Text) -> Head:
         if line.strip():
             head.append((number, line))
             characters += len(line)
-        if len(head) == _HEAD_LINES or (characters > _HEAD_CHARACTERS and len(head) > 10):
+        if len(head) == HEAD_LINES or (characters > _HEAD_CHARACTERS and len(head) > 10):
             break
     if not head:
         raise EdgefourierError(f"{text.name} is empty")
@@ -43,11 +42,13 @@ def read_head(text: Text) -> Head:
 def find_shape(text: Text, head: Head) -> Shape:
     """Raise, naming the option that settles it, where the first lines can be read in more than one way."""
     numbers, lines = [number for number, _ in head], [line for _, line in head]
-    syntax = find_syntax(lines, text.options.separator).with_unit(lines, labelled=not text.options.label_from)
-    rows = [
-        row._replace(cells=[cell.strip() for cell in row.cells]) for row in syntax.rows(numbers, syntax.plain(lines))
-    ]
-    if not rows:
+    syntax = find_syntax(lines, text.options.separator).with_unit(lines, labelled=text.options.labelled)
+    return shape_of_rows(text, syntax, syntax.rows(numbers, syntax.plain(lines)), lines)
+
+
+def shape_of_rows(text: Text, syntax: Syntax, split: Iterable[Row], lines: Sequence[str] = ()) -> Shape:
+    """From the first rows that are not blank, and the `lines` that they were split from."""
+    if not (rows := [row._replace(cells=[cell.strip() for cell in row.cells]) for row in split]):
         raise EdgefourierError(f"{text.name} is empty")
     voters = [row for row in rows if row.cells[1:] or not (syntax.keys[1:] or COMMENT.match(row.cells[0]))]
     cells, _ = commonest(len(row.cells) for row in voters or rows)
@@ -63,16 +64,14 @@ def find_shape(text: Text, head: Head) -> Shape:
     shape = Shape(syntax, decimal, cells, default_names(cells), False, tuple(numeric), words)
     if syntax.keys:
         shape = _with_keys(shape, [line for line in lines if syntax.has_keys(line)][-1])
-    if not shape.named and (header := find_header(text, shape, rows, sample)):
+    if not shape.named and (header := find_header(text, shape, rows, sample, lines)):
         shape = replace(
             shape, columns=tuple(header.cells), named=True, header_line=header.line, first_line=header.last_line + 1
         )
-    if not shape.named:
-        if text.options.header is None:
-            warnings.warn(f"{text.name} has no header, so its columns are called x0, x1, ...", EdgefourierWarning, 2)
-        # A sketch that prints a separator after each value. After numbers, the column may be labels yet to come.
-        if not any(row.cells[-1] for row in usual) and (text.options.label_from or cells - 2 not in numeric):
-            shape = replace(shape, columns=shape.columns[:-1])
+    # A sketch that prints a separator after each value. After numbers, the column may be labels yet to come.
+    is_trailing = not any(row.cells[-1] for row in usual) and (not text.options.labelled or cells - 2 not in numeric)
+    if is_trailing and not shape.named:
+        shape = replace(shape, columns=shape.columns[:-1])
     options = text.options
     stated = Names(shape.columns, text.name).find_all(
         [*options.numeric, *options.categorical, *options.ignore, *options.markers.values()]

@@ -7,13 +7,16 @@ from itertools import takewhile
 from edgefourier.logs.captures.shape import Shape
 from edgefourier.logs.captures.syntax import OPEN_QUOTE, Row, is_greeting, is_prose
 from edgefourier.logs.captures.text import DAMAGE, Text
-from edgefourier.logs.cells import is_no_reading, is_value, is_word, parse_number, unit_of
+from edgefourier.logs.cells import is_label, is_no_reading, is_value, is_word, parse_number, unit_of
+from edgefourier.logs.schema import DEFAULT_LABEL
 
 _COLUMNS_JUDGED = 1000
 _SETTING = re.compile(r".+: ?\w.*")
 
 
-def find_header(text: Text, shape: Shape, rows: list[Row], sample: list[Sequence[str]]) -> Row | None:
+def find_header(
+    text: Text, shape: Shape, rows: list[Row], sample: list[Sequence[str]], lines: Sequence[str]
+) -> Row | None:
     """Of the lines down to the first row of numbers, the one with the most names, unless it is data.
 
     `sample` has some rows of data. Raise if a line could be either.
@@ -21,8 +24,8 @@ def find_header(text: Text, shape: Shape, rows: list[Row], sample: list[Sequence
     if text.options.header is False:
         return None
     spaced, filled = shape.syntax.separator == " " or shape.cells == 1, max(map(len, map(_trimmed, sample)))
-    if _has_row_names(sample) and len(rows[0].cells) == shape.cells - 1 and not spaced:
-        rows = [rows[0]._replace(cells=["", *rows[0].cells]), *rows[1:]]
+    if len(rows[0].cells) == shape.cells - 1 > 0 and not spaced and all(map(is_word, rows[0].cells)):
+        rows = [rows[0]._replace(cells=_one_more(rows[0].cells, sample, lines)), *rows[1:]]
     fitting = [row for row in rows if filled <= len(row.cells) and len(_trimmed(row.cells)) <= shape.cells]
     above = list(takewhile(lambda row: shape.is_title(row.cells) or shape.strays(row.cells), fitting))
 
@@ -47,7 +50,8 @@ def find_header(text: Text, shape: Shape, rows: list[Row], sample: list[Sequence
     if (place := rows.index(best)) and not spaced:
         line, _, cells = rows[place - 1]
         if len(cells) > max(2, shape.cells / 2) and all(map(is_word, cells)) and not is_message(cells):
-            raise text.bad_row(line, f"this names {len(cells)} columns, but the rows have {shape.cells} cells")
+            problem = f"this header names {len(cells)} columns, but the rows have {shape.cells} cells"
+            raise text.error(line, f"{problem}; give it a name for each, or pass --skip-lines {line}")
     return None
 
 
@@ -77,11 +81,17 @@ def _has_unit_of(word: str, below: set[str], decimal: str) -> bool:
     return bool(unit := unit_of(word, decimal)) and any(unit_of(cell, decimal) == unit for cell in below)
 
 
-def _has_row_names(rows: list[Sequence[str]]) -> bool:
-    """R begins each row with a distinct name, and writes no header cell for it."""
-    names = [row[0] for row in rows]
-    alike = all(map(str.isdecimal, names)) or all(parse_number(name) is None for name in names)
-    return alike and len(set(names)) == len(names) and any(row[-1] for row in rows)
+def _one_more(names: Sequence[str], rows: list[Sequence[str]], lines: Sequence[str]) -> Sequence[str]:
+    """A header that is one name short, with the name that it lacks if the rows show which that is.
+
+    R begins each row with a distinct name, which it quotes, and a sketch may print a label that its header leaves out.
+    """
+    first, last, ends_in_label = [row[0] for row in rows], {row[-1] for row in rows} - {""}, is_label(names[-1])
+    alike = all(map(str.isdecimal, first)) or all(parse_number(name) is None for name in first)
+    if alike and last and len(set(first)) == len(first) and (ends_in_label or "".join(lines[-1:]).startswith('"')):
+        return ["", *names]
+    is_classes = last and all(map(is_word, last)) and all(not is_word(row[-2]) for row in rows)
+    return [*names, DEFAULT_LABEL] if is_classes and not ends_in_label and not is_greeting(names) else names
 
 
 def _trimmed(cells: Sequence[str]) -> Sequence[str]:

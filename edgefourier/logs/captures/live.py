@@ -11,19 +11,19 @@ from typing import ClassVar
 import numpy as np
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.logs.captures.head import Head, find_shape, read_head
+from edgefourier.logs.captures.head import HEAD_LINES, Head, find_shape, read_head
 from edgefourier.logs.captures.shape import Shape
 from edgefourier.logs.captures.syntax import find_syntax, is_prose
 from edgefourier.logs.captures.text import DAMAGE, MAX_LINE, Text
 from edgefourier.logs.cells import is_value, is_word
 from edgefourier.logs.formats.delimited import open_delimited
+from edgefourier.logs.formats.nanoedge import as_samples
 from edgefourier.logs.options import ReadOptions
-from edgefourier.logs.reading import reader_log
-from edgefourier.logs.schema import Log, Schema
+from edgefourier.logs.reading import Numbering
+from edgefourier.logs.schema import Block, Log, Schema
 
 AGREEING = 6
 """So many lines of numbers in a run are rows, and no banner."""
-_HEAD_LINES = 400
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,25 @@ class Stream(Text):
         return [(number, line) for number, line in so_far.lines() if line.strip() and DAMAGE not in line]
 
 
+@dataclass(frozen=True)
+class _LiveLog:
+    name: str
+    schema: Schema
+    rows: Numbering
+
+    def blocks(self) -> Iterator[Block]:
+        return (block for block, _ in self.rows.blocks())
+
+
 def whole_lines(data: Iterator[bytes], name: str, encoding: str) -> Iterator[str]:
-    """For each piece of data, the lines that it completes, if any; at last, what is left."""
+    """For each part of data, the lines that it completes, if any; at last, what is left."""
     try:
         decoder, rest = (
             io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("surrogateescape"), True),
             "",
         )
-        for piece in data:
-            *lines, rest = (rest + decoder.decode(piece)).split("\n")
+        for part in data:
+            *lines, rest = (rest + decoder.decode(part)).split("\n")
             if len(rest) > MAX_LINE:
                 raise EdgefourierError(f"{name} has a line longer than the limit of {MAX_LINE:,} characters")
             # A quote that noise opened must not hold up the lines after it.
@@ -81,21 +91,24 @@ def latest_shape(text: Text, head: Head) -> tuple[Shape, int]:
 
 def open_stream(read: Callable[[], bytes], name: str, schema: Schema, options: ReadOptions) -> Log:
     """A log whose blocks come as its lines do, once. This waits for the first line that the schema can take."""
-    if options.label_from:
-        raise EdgefourierError(f"--label-from needs a file, and {name} has no name")
+    if options.label_from or options.pattern:
+        raise EdgefourierError(f"--label-from or --pattern needs a file, and {name} has no name")
     text = Stream(name, options, whole_lines(iter(read, b""), name, options.encoding))
-    for piece in filter(None, text.arriving):
-        text.seen.append(piece)
+    for part in filter(None, text.arriving):
+        text.seen.append(part)
         head = text.head()
-        for end in range(min(len(head), _HEAD_LINES), 0, -1)[: min(AGREEING, piece.count("\n") + 1)]:
+        for end in range(min(len(head), HEAD_LINES), 0, -1)[: min(AGREEING, part.count("\n") + 1)]:
             if shape := _fitting_shape(text, head[:end], schema):
-                return reader_log(open_delimited(text, shape), schema, options)
-        if sum(seen.count("\n") for seen in text.seen) > _HEAD_LINES:
+                return _log(text, shape, schema)
+        if sum(seen.count("\n") for seen in text.seen) > HEAD_LINES:
             break
     # No line fits, so the way that a file is read says why.
-    return reader_log(
-        open_delimited(text, find_shape(text, read_head(replace(text, arriving=iter(()))))), schema, options
-    )
+    return _log(text, find_shape(text, read_head(replace(text, arriving=iter(())))), schema)
+
+
+def _log(text: Stream, shape: Shape, schema: Schema) -> Log:
+    reader = as_samples(replace(open_delimited(text, shape), is_live=True), text.options)
+    return _LiveLog(text.name, schema, Numbering(reader, schema, text.options))
 
 
 def _fitting_shape(text: Stream, head: Head, schema: Schema) -> Shape | None:
@@ -107,7 +120,7 @@ def _fitting_shape(text: Stream, head: Head, schema: Schema) -> Shape | None:
             alone = Stream(
                 text.name, replace(text.options, skip_lines=""), iter(()), ["\n" * (head[-1][0] - 1), head[-1][1]]
             )
-            blocks = reader_log(open_delimited(alone, shape), schema, text.options).blocks()
+            blocks = _log(alone, shape, schema).blocks()
             return shape if any(not np.isnan(block.x).all() for block in blocks) else None
     except EdgefourierError:
         if run >= AGREEING:

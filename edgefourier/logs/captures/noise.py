@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from edgefourier.errors import EdgefourierWarning
@@ -11,11 +11,12 @@ from edgefourier.logs.captures.shape import Shape
 from edgefourier.logs.captures.syntax import COMMENT, Row
 from edgefourier.logs.captures.text import DAMAGE, Text
 from edgefourier.logs.cells import is_value
-from edgefourier.logs.chunks import COMMENTED, UNLIKE
+from edgefourier.logs.chunks import COMMENTED, GAP, TAKE, UNLIKE
 from edgefourier.text import count, listing
 
 MOST_NOISE = 0.05
 """As a share of a log's lines."""
+_MARK = re.compile(rf"# (?:({TAKE}|{GAP})|recorded at (\d+\.?\d*) Hz)\W*")
 
 
 @dataclass
@@ -26,6 +27,9 @@ class Noise:
     shape: Shape
     lines: Counter[str] = field(default_factory=Counter)
     """By reason."""
+    marks: list[tuple[int, str]] = field(default_factory=list)
+    rates: dict[int, float] = field(default_factory=dict)
+    """These two are what `record` wrote, by line."""
     _first: tuple[int, str, str] | None = None
     _banner: set[str] = field(default_factory=set)
     _excused: int = 0
@@ -52,7 +56,12 @@ class Noise:
             self.text.note_cut_off(number)
             return
         if COMMENT.match(line):
-            self.lines[COMMENTED] += 1
+            if not (mark := _MARK.fullmatch(line)):
+                self.lines[COMMENTED] += 1
+            elif mark[1]:
+                self.marks.append((number, mark[1]))
+            elif float(mark[2]):
+                self.rates[number] = float(mark[2])
             return
         self.lines[UNLIKE] += 1
         self._excused += _gist(line) in self._banner
@@ -60,11 +69,23 @@ class Noise:
         if self.text.live:
             self._note(f"left out line {number}, {listing([line.strip()])}: {fault}")
 
-    def add_title(self, first: int, lines: list[str]) -> None:
-        """What stands above the table. A run of numbers there is rows of another shape, and no title."""
+    def rows(self, rows: Iterable[tuple[Row, str]]) -> list[Row]:
+        """Of rows with their lines as written, those that hold data."""
+        kept = []
+        for row, line in rows:
+            fault = self.fault(row)
+            if self.shape.is_header(row.cells):
+                continue
+            if fault or (not line.endswith("\n") and self.shape.ends_inside_a_number(row.cells)):
+                self.add(row.line, line, fault or "")
+            else:
+                kept.append(row)
+        return kept
+
+    def add_title(self, rows: Iterable[tuple[int, str, Sequence[str]]]) -> None:
+        """The number, text and cells of each line above the table. A run of numbers there is no title."""
         shape, titles = self.shape, list[str]()
-        for number, (line, plain) in enumerate(zip(lines, shape.syntax.plain(lines), strict=True), first):
-            cells: Sequence[str] = [cell.strip().strip('"') for cell in plain.split(shape.syntax.mark)]
+        for number, line, cells in rows:
             is_data = is_value(cells[0], shape.decimal) and 2 * len(cells) > shape.cells
             if COMMENT.match(line):
                 self.lines[COMMENTED] += 1

@@ -80,6 +80,13 @@ class Syntax:
         is_class = labelled and len(unit) == 1 and unit.isalpha()
         return self if is_class or 2 * count <= len(found) else replace(self, unit=unit)
 
+    def is_plain(self, text: str) -> bool:
+        """Whether `plain` would surely leave these lines as they are."""
+        wrapped = self.stamped or self.terminated or self.bracketed or self.keys
+        gaps = ("  ", " \n", "\n ") if self.separator == " " else (' "',) * ('"' in text)
+        is_spaced = text.startswith(" ") or text.endswith(" ") or any(gap in text for gap in gaps)
+        return not (wrapped or is_spaced or DAMAGE in text) and self.separator.isascii()
+
     def plain(self, lines: list[str]) -> list[str]:
         """The lines as Arrow takes them. One with other keys, or with numbers and no keys, becomes a single cell."""
         if self.stamped or self.terminated or self.bracketed or self.keys:

@@ -8,8 +8,11 @@ import warnings
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
+
+import numpy as np
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs.options import ReadOptions
@@ -21,7 +24,8 @@ MAX_PADDING = 1 << 26
 DAMAGE = "\0"
 """Stands in a line for each byte that is not text."""
 
-_BATCH_CHARACTERS = 2 * BLOCK_CELLS
+_BATCH_CHARACTERS = 4 * BLOCK_CELLS
+_HEAD_CHARACTERS = 1 << 14
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -38,31 +42,36 @@ class Text:
         """The text, in runs of whole lines of about that size."""
         raise NotImplementedError
 
-    def batches(self, scale: int = 1) -> Iterator[tuple[int, list[str]]]:
+    def batches(self, characters: int = 0) -> Iterator[tuple[int, str]]:
         """Runs of lines, each with the number of its first. A skipped line is blank.
 
         Lines end in `\\n` whatever the file has, except a last line that has no end.
         """
-        skipped = _line_ranges(self.options.skip_lines)
         first, padding = 1, 0
-        for piece in self.read(scale * _BATCH_CHARACTERS):
-            text = piece.rstrip("\0")
+        for padded in self.read(characters or _BATCH_CHARACTERS):
+            text = padded.rstrip("\0")
             if (padding and text) or padding > MAX_PADDING:
                 raise self.too_long(first)
-            padding += len(piece) - len(text)
-            lines = io.StringIO(marked(text)).readlines()
-            for numbers in skipped:
-                for number in range(max(numbers.start, first), min(numbers.stop, first + len(lines))):
-                    lines[number - first] = "\n"
-            if len(longest := max(lines, key=len, default="")) > MAX_LINE:
-                raise self.too_long(first + lines.index(longest))
-            if lines:
-                yield first, lines
-            first += len(lines)
+            padding += len(padded) - len(text)
+            text, half = marked(text), MAX_LINE // 2
+            if self.options.skip_lines or any(
+                text.find("\n", at - half, at) < 0 for at in range(half, len(text), half)
+            ):
+                numbered = enumerate(split_lines(text), first)
+                lines = ["\n" if self.skips(number) else line for number, line in numbered]
+                if len(longest := max(lines, key=len, default="")) > MAX_LINE:
+                    raise self.too_long(first + lines.index(longest))
+                text = "".join(lines)
+            if text:
+                yield first, text
+            first += count_lines(text)
+
+    def skips(self, line: int) -> bool:
+        return any(line in numbers for numbers in _line_ranges(self.options.skip_lines))
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        for first, lines in self.batches():
-            yield from enumerate(lines, first)
+        for first, text in self.batches(_HEAD_CHARACTERS):
+            yield from enumerate(split_lines(text), first)
 
     @property
     def not_text(self) -> str:
@@ -104,6 +113,14 @@ class TextFile(Text):
             raise EdgefourierError(f"cannot read {self.name}: {error.strerror}") from error
 
 
+@dataclass(frozen=True)
+class TextInMemory(Text):
+    content: str
+
+    def read(self, characters: int) -> Iterator[str]:
+        yield self.content
+
+
 class _Start(io.RawIOBase):
     """The first bytes of a file."""
 
@@ -120,11 +137,22 @@ class _Start(io.RawIOBase):
         return len(data)
 
 
+def split_lines(text: str) -> list[str]:
+    return io.StringIO(text).readlines()
+
+
+def count_lines(text: str) -> int:
+    """Several times as fast as `str.count`."""
+    ends = int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
+    return ends + (text[-1:] not in "\n")
+
+
 def marked(text: str) -> str:
     """With `DAMAGE` for what could not be decoded, and no byte-order marks."""
     return text if text.isascii() else _UNDECODED.sub(DAMAGE, text.replace("\ufeff", ""))
 
 
+@cache
 def _line_ranges(text: str) -> list[range]:
     ranges = []
     for part in filter(None, text.replace(" ", "").split(",")):

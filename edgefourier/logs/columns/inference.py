@@ -1,7 +1,8 @@
 """From a survey to the schema that a model is built on, and to an account of it for the user."""
 
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs.cells import Vocabulary
@@ -12,7 +13,8 @@ from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
 from edgefourier.logs.schema import MAX_CATEGORIES, Input, Schema
 from edgefourier.text import count, listing
 
-_SHOWN = 8
+_SHOWN, _MOST_UNITS = 8, 64
+_LONG_FORMAT = re.compile(r"entity_id|_field|field|sensor(?:_?name)?|variable|channel|metric|signal|key|topic|tag|name")
 
 
 def infer_schema(survey: Survey, options: ReadOptions = DEFAULT_OPTIONS) -> Schema:
@@ -28,30 +30,42 @@ def infer_schema(survey: Survey, options: ReadOptions = DEFAULT_OPTIONS) -> Sche
     if not survey.rows:
         raise EdgefourierError(f"{survey.name} is empty: it has no rows of data")
     forced = not names.find_all(options.categorical).isdisjoint(names.find_all([survey.label]))
-    classes = find_classes(survey, forced=forced)
-    return Schema(_inputs(survey), survey.label, classes)
+    _refuse_long_format(survey)
+    window = options.sampling.window if options.sampling else 0
+    classes = find_classes(survey, forced=forced, window=window) if options.labelled else ()
+    inputs, units = _inputs(survey), {column.name: column.unit for column in survey.columns}
+    notes = {"pattern": options.pattern, "label_from": options.label_from, **survey.markers}
+    notes["units"] = " ".join(units.get(column.name, "") for column in inputs[:_MOST_UNITS]).rstrip()
+    return Schema(inputs, survey.label, classes, {key: note for key, note in notes.items() if note})
 
 
-def describe(survey: Survey, schema: Schema, options: ReadOptions) -> Iterator[str]:
-    """A few lines on what the logs were taken to be."""
+def describe(
+    survey: Survey, schema: Schema, options: ReadOptions, takes: Mapping[int, int] | None = None
+) -> Iterator[str]:
+    """A few lines on what the logs were taken to be. `takes` counts each class's."""
     inputs, classes = [column.name for column in schema.inputs if column.name], Vocabulary(schema.classes)
     rows = [0] * len(schema.classes)
     for text, times in survey.class_counts.items():
         if (number := classes.find(text)) is not None:
             rows[number] += times
-    unlabelled = f", {survey.rows - sum(rows):,} of them unlabelled" if survey.rows > sum(rows) else ""
+    unlabelled = f", {survey.rows - sum(rows):,} of them unlabelled" if rows and survey.rows > sum(rows) else ""
     source = survey.name if survey.logs == 1 else count(survey.logs, "log")
     yield f"Read {count(survey.rows, 'row')} from {source}{unlabelled}."
     yield f"  {count(len(inputs), 'input')}: {_some([listing([name]) for name in inputs])}"
     origin = f"each {options.label_from}'s name" if options.label_from else f"column {schema.label!r}"
-    shares = [f"{listing([text])} ({times:,})" for text, times in zip(schema.classes, rows, strict=True)]
-    yield f"  {count(len(shares), 'class')} from {origin}{', the last' * survey.label_guessed}: {_some(shares)}"
+    origin = "each file's path" if "{label" in (options.pattern or "") else origin
+    shares = [
+        f"{listing([text])} ({rows[at]:,}{' in ' + count(takes[at], 'take') if takes else ''})"
+        for at, text in enumerate(schema.classes)
+    ]
+    if shares:
+        yield f"  {count(len(shares), 'class')} from {origin}{', the last' * survey.label_guessed}: {_some(shares)}"
     reasons = {column.name: kind.value for column, kind in zip(survey.columns, survey.kinds, strict=True)}
     reasons = {
         name: "no input of the old model" if why in (ColumnKind.NUMBER.value, ColumnKind.CATEGORY.value) else why
         for name, why in reasons.items()
     }
-    flags = {name.strip().casefold(): f"--{flag}" for flag, name in options.markers.items()}
+    flags = {name.strip().casefold(): f"--{flag}" for flag, name in survey.markers.items()}
     used = {name.casefold() for name in (*inputs, survey.label)}
     left_out = [
         f"{listing([name])} ({reasons.get(name) or flags.get(name.casefold(), '--ignore')})"
@@ -68,6 +82,18 @@ def _some(texts: list[str]) -> str:
     return ", ".join(texts[:_SHOWN]) + (f" and {len(texts) - _SHOWN:,} more" if texts[_SHOWN:] else "")
 
 
+def _refuse_long_format(survey: Survey) -> None:
+    """Such a log has the shape of any other, so only its names can tell."""
+    names = [name.casefold() for name in survey.names]
+    values = {"value", "_value", "reading", "payload"} | ({"state"} if "entity_id" in names else set())
+    for key in survey.columns if values.intersection(names) else ():
+        if _LONG_FORMAT.fullmatch(key.name.lower()) and len(key.vocabulary) > 1 and not key.declared:
+            raise EdgefourierError(
+                f"{survey.name} looks like a long format, with a row for each reading of each {key.name!r}; pivot it "
+                f"so that each sensor has a column and each moment a row, or pass --categorical {key.name!r}"
+            )
+
+
 def _inputs(survey: Survey) -> tuple[Input, ...]:
     if "" in survey.names:
         _note("left out a column that has no name, such as a data frame's index")
@@ -82,9 +108,9 @@ def _inputs(survey: Survey) -> tuple[Input, ...]:
         if kind is ColumnKind.NUMBER and column.words and not column.declared:
             _note(f"{listing(sorted(column.vocabulary))} in column {column.name!r} is read as missing")
         if kind is ColumnKind.TIMESTAMP and column.trend.falls > max(2 * column.trend.rises, 2):
-            _note(
+            raise EdgefourierError(
                 f"{survey.name}: {column.name!r} runs backwards, with the newest row first, and rows are learnt in "
-                "the order that they stand in; sort the log by time, oldest first"
+                f"the order that they stand in; sort the log by time, oldest first, or pass --ignore {column.name!r}"
             )
     if not inputs:
         raise EdgefourierError(f"{survey.name} has no input left to learn from, only the label {survey.label!r}")

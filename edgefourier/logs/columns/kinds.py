@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.cells import canonical, is_no_reading, is_timestamp, spell
+from edgefourier.logs.cells import canonical, is_no_reading, is_time, is_timestamp, name_words, spell
 from edgefourier.logs.chunks import ColumnKind
 from edgefourier.logs.schema import MAX_CATEGORIES
 from edgefourier.text import listing
@@ -18,8 +18,10 @@ from edgefourier.text import listing
 FEW = 20
 """Up to this many distinct numbers may be codes, and this many rows may show a pattern by chance."""
 
-_TIME_NAME = re.compile(r"(?:^|[\W_])(?:t|ts|(?:date|up)?time(?:stamp)?|date|epoch|millis|micros|ticks?)(?:$|[\W_])")
-_ID_NAME = re.compile(r"(?:^|[\W_])(?:id|idx|index|row|seq|sequence|unnamed)(?:$|[\W_])")
+_ID_WORDS = {"id", "idx", "index", "row", "seq", "sequence", "unnamed"}
+_CODE_WORDS = {"id", "uuid", "guid", "hash", "serial", "mac", "address", "key", "token", "session"}
+_PACKET = re.compile(r"(?:0x)?(?:[\da-f]{2}){4,}|(?:0x)?[\da-f]{2}(?:[-: ](?:0x)?[\da-f]{2}){3,}", re.IGNORECASE)
+_STRIDE = 16  # rows, over which a clock rises although its packets come out of order
 _UNIX_TIME_2001 = 1e9
 _OTHER_NOTATION = re.compile(r"[-+]?(?:[\d.' ]*\d,[\d,.]*\d|\d*\.\d+)(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:\.\d{3})+,\d+|(?:['\s]\d{3})+[.,]\d+)")
@@ -46,8 +48,10 @@ class ColumnSurvey:
     """The kind that the user or the format states."""
     numbers: int = 0
     levels: frozenset[float] = frozenset()
-    """The distinct numbers, if they are few; else the least, one more than a few."""
+    """The distinct numbers, if they are few; else one more than a few, with the least."""
     trend: Trend = Trend()
+    stride: Trend = Trend()
+    """Of every sixteenth row."""
     words: int = 0
     vocabulary: frozenset[str] = frozenset()
     """The distinct words, up to one more than the limit on categories."""
@@ -72,6 +76,7 @@ class ColumnSurvey:
             self.numbers + other.numbers,
             frozenset(sorted(self.levels | other.levels)[: FEW + 1]),
             self.trend + other.trend,
+            self.stride + other.stride,
             self.words + other.words,
             vocabulary,
             self.repeats + other.repeats,
@@ -101,27 +106,48 @@ class ColumnSurvey:
 
     def follows_the_order(self, restarts: int) -> bool:
         """Whether its numbers only rise or only fall, but for so many restarts."""
-        onward, back = max(self.trend.rises, self.trend.falls), min(self.trend.rises, self.trend.falls)
-        return not self.declared and onward >= max(FEW, 2 * restarts) and back <= min(restarts, onward / 30)
+        ways = [sorted((trend.rises, trend.falls)) for trend in (self.trend, self.stride)]
+        ways = ways if self._is_shuffled_clock else ways[:1]
+        return not self.declared and any(
+            on >= max(FEW, 2 * restarts) and back <= min(restarts, on / 30) for back, on in ways
+        )
+
+    @property
+    def _is_shuffled_clock(self) -> bool:
+        """It rises over any few rows, and mostly from one to the next, as a noisy reading that creeps does not."""
+        return self.stride.rises >= max(FEW, 0.95 * self.stride.steps) and self.trend.rises > 2 * self.trend.falls
 
     def _kind_of_numbers(self) -> ColumnKind:
         """A measurement may only rise too, so it takes an exact count, a telling name or Unix time to leave one out."""
-        trend, name = self.trend, re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.name).lower()
+        trend = self.stride if self._is_shuffled_clock and self.trend.falls else self.trend
         onward, back = max(trend.rises, trend.falls), min(trend.rises, trend.falls)
         # A clock or a counter starts again now and then, when the device does.
         if onward < FEW // 2 or back > onward / 20:
             return ColumnKind.NUMBER
-        signs_of_time = (_TIME_NAME.search(name) is not None) + (min(self.levels) >= _UNIX_TIME_2001)
+        signs_of_time = is_time(self.name) + (min(self.levels) >= _UNIX_TIME_2001)
         rises_each_row = trend.rises >= 0.9 * trend.steps
         if signs_of_time + (onward >= 0.9 * trend.steps) >= 2:
             return ColumnKind.TIMESTAMP
         counts_rows = trend.rises_by_one == trend.steps >= FEW
-        return ColumnKind.ROW_ID if counts_rows or (rises_each_row and _ID_NAME.search(name)) else ColumnKind.NUMBER
+        return (
+            ColumnKind.ROW_ID
+            if counts_rows or (rises_each_row and _ID_WORDS.intersection(name_words(self.name)))
+            else ColumnKind.NUMBER
+        )
 
     def _kind_of_words(self) -> ColumnKind:
         mostly_words = self.words > self.numbers
         if mostly_words and self._mostly(is_timestamp):
             return ColumnKind.TIMESTAMP
+        if (
+            len(self.vocabulary) > FEW
+            and self._mostly(_PACKET.fullmatch)
+            and _CODE_WORDS.isdisjoint(name_words(self.name))
+        ):
+            raise EdgefourierError(
+                f"column {self.name!r} holds packets in hexadecimal, such as {listing([min(self.vocabulary)])}; decode "
+                f"them to a column for each channel, or pass --ignore {self.name!r}"
+            )
         if not self._mostly(_OTHER_NOTATION.fullmatch) and mostly_words:
             many = len(self.vocabulary) > FEW
             quantities = are_no_codes(self.vocabulary) and self._mostly(_is_quantity)
@@ -136,21 +162,33 @@ class ColumnSurvey:
         return 2 * sum(bool(test(word)) for word in self.vocabulary) > len(self.vocabulary)
 
 
-def summarise(name: str, values: NDArray[np.float64], words: Counter[str]) -> ColumnSurvey:
-    """The survey of one chunk of a column, less the place of its first word."""
-    numbers = values[np.isfinite(values)]
-    with np.errstate(over="ignore"):
-        steps = numbers[1:] - numbers[:-1]
-    trend = Trend(len(steps), *(int(np.count_nonzero(moved)) for moved in (steps > 0, steps < 0, steps == 1)))
+def summarise(
+    name: str, values: NDArray[np.float64], words: Counter[str], files: NDArray[np.int64] | None
+) -> ColumnSurvey:
+    """The survey of one chunk of a column, less the place of its first word. No step is taken between `files`."""
+    if not (known := np.isfinite(values)).all():
+        values, files = values[known], None if files is None else files[known]
+    if len(levels := np.unique(values[: 8 * FEW])) > FEW:
+        levels[0] = values.min()
+    else:
+        levels = np.unique(values)
     return ColumnSurvey(
         name,
-        numbers=len(numbers),
-        levels=frozenset(np.unique(numbers)[: FEW + 1].tolist()),
-        trend=trend,
+        numbers=len(values),
+        levels=frozenset(levels[: FEW + 1].tolist()),
+        trend=_trend(values, files),
+        stride=_trend(values[::_STRIDE], None if files is None else files[::_STRIDE]),
         words=words.total(),
         vocabulary=frozenset(words),
         repeats=words.total() - len(words),
     )
+
+
+def _trend(values: NDArray[np.float64], files: NDArray[np.int64] | None) -> Trend:
+    with np.errstate(over="ignore"):
+        steps = values[1:] - values[:-1]
+    steps = steps if files is None else steps[files[1:] == files[:-1]]
+    return Trend(len(steps), *(int(np.count_nonzero(moved)) for moved in (steps > 0, steps < 0, steps == 1)))
 
 
 def are_no_codes(words: Collection[str]) -> bool:

@@ -4,24 +4,29 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
+from difflib import get_close_matches
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.logs.cells import canonical, is_timestamp, number_named
-from edgefourier.logs.chunks import COMMENTED, UNLIKE
+from edgefourier.logs.cells import canonical, is_label, is_timestamp, number_named
+from edgefourier.logs.chunks import UNLIKE
 from edgefourier.logs.columns.kinds import FEW
-from edgefourier.logs.columns.surveys import LABEL_NAME, OTHER_LABEL, Survey
+from edgefourier.logs.columns.surveys import OTHER_LABEL, Survey
 from edgefourier.logs.schema import MAX_CLASSES
 from edgefourier.text import listing
 
 _PERHAPS_LABEL = re.compile("activity|condition|gesture|state|status|fault|category|type|kind", re.IGNORECASE)
 
 
-def find_classes(survey: Survey, *, forced: bool) -> tuple[str, ...]:
+def find_classes(survey: Survey, *, forced: bool, window: int) -> tuple[str, ...]:
     """In sorted order. `forced` says that each value is a class, whatever it looks like."""
     counts, where = survey.class_counts, f"{survey.name}: column {survey.label!r}"
     if damaged := [text for text in counts if _is_damaged(text, survey)]:
         _note(f"{where} holds {listing(damaged)}, which looks cut off or garbled and is not taken as a class")
-    classes = canonical(text for text in counts if text not in damaged)
+    if respelt := [text for text in counts if _is_respelt(text, counts)]:
+        _note(f"{where} holds {listing(respelt)} in a few rows, and that is taken for the class in another letter case")
+    if stray := [text for text in counts if text not in damaged + respelt and _is_stray(text, survey, window)]:
+        _note(f"{where} holds {listing(stray)} for far less than a window, and that is not taken as a class")
+    classes = canonical(text for text in counts if text not in damaged + respelt + stray)
     if not classes:
         raise EdgefourierError(f"{where} has no labels; label some rows, or {OTHER_LABEL}")
     if len(classes) == 1:
@@ -33,19 +38,31 @@ def find_classes(survey: Survey, *, forced: bool) -> tuple[str, ...]:
             f"({listing(classes, 3)}); {OTHER_LABEL}; if each value is a class, pass --categorical {survey.label!r}"
         )
     if survey.label_guessed and not forced and (doubt := _doubt(survey, classes)):
-        _note(f"{where} is taken for the label because it is the last, but {doubt}; {OTHER_LABEL}")
+        raise EdgefourierError(f"{where} is the last, and would be taken for the label, but {doubt}; {OTHER_LABEL}")
     _note_lookalikes(where, classes)
     return classes
 
 
 def _is_damaged(text: str, survey: Survey) -> bool:
-    """The start of another label at the very end of a file, or a very rare word from a link that lost bytes."""
+    """The start of another label at the very end of a file, or a very rare one like another from a lossy link."""
     counts = survey.class_counts
     if counts[text] == survey.open_ended_labels[text]:
         return any(other.startswith(text) and counts[other] > counts[text] for other in counts)
     is_rare = counts[text] <= 2 and counts.total() > FEW * len(counts)
-    is_lossy = survey.dropped[UNLIKE] + survey.dropped[COMMENTED] > 0  # `record` keeps damaged lines as comments.
-    return is_rare and is_lossy and number_named(text) is None
+    is_lossy = is_rare and survey.dropped[UNLIKE] > 0 and number_named(text) is None
+    return is_lossy and bool(get_close_matches(text, [other for other in counts if counts[other] > 2], 1, 0.5))
+
+
+def _is_respelt(text: str, counts: Counter[str]) -> bool:
+    """A slip of the shift key. One letter may well be a class in either case."""
+    twins = [other for other in counts if other.casefold() == text.casefold() and counts[other] >= 10 * counts[text]]
+    return len(twins) == 1 and len(text) > 1
+
+
+def _is_stray(text: str, survey: Survey, window: int) -> bool:
+    """As an app writes a word of its own while the operator changes the label."""
+    counts, runs = survey.class_counts, survey.longest_runs
+    return 4 * runs[text] <= window <= max(runs.values()) and 50 * counts[text] < counts.total()
 
 
 def _numbers(classes: tuple[str, ...]) -> list[float]:
@@ -64,11 +81,11 @@ def _is_continuous(classes: tuple[str, ...], counts: Counter[str]) -> bool:
 
 def _doubt(survey: Survey, classes: tuple[str, ...]) -> str | None:
     """Why the last column may not be the label."""
-    if not survey.columns or (survey.named and LABEL_NAME.fullmatch(survey.label)):
+    if not survey.columns:
         return None
     numbers, neighbour = _numbers(classes), survey.columns[-1]
     few_valued = [column for column in survey.columns if 2 <= len(column.vocabulary) + len(column.levels) <= FEW]
-    if rivals := [column.name for column in few_valued if LABEL_NAME.fullmatch(column.name)]:
+    if rivals := [column.name for column in few_valued if is_label(column.name)]:
         return f"{listing(rivals)} is named like one"
     if not numbers or survey.label.lower() == "y" or _PERHAPS_LABEL.search(survey.label):
         return None

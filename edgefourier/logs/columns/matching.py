@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs.cells import Vocabulary, is_missing
@@ -22,10 +22,10 @@ class Match:
 
     def check(self, reader: Reader, schema: Schema, first: Chunk) -> None:
         """Raise if the doubtful column was taken for the label and holds no class; warn if it was not, and does."""
-        if self.doubtful is None:
+        if self.doubtful is None or not schema.classes:
             return
         classes, name = Vocabulary(schema.classes), reader.columns[self.doubtful]
-        known = {classes.find(text) is not None for text in set(first.texts(self.doubtful)) if not is_missing(text)}
+        known = {classes.find(text) is not None for text in first.counts(self.doubtful) if not is_missing(text)}
         if self.label is not None and known == {False}:
             raise EdgefourierError(
                 f"{reader.name} has no column names and one column more than the model has inputs, but {name} holds "
@@ -39,6 +39,16 @@ class Match:
                 EdgefourierWarning,
                 2,
             )
+
+
+def recalled(options: ReadOptions, schema: Schema, reader: Reader) -> ReadOptions:
+    """With the `--recording` and `--group` that a model was packed with, where this log has those columns."""
+    names = Names(reader.columns, reader.name)
+    taken = names.find_all([*options.ignore, *options.markers.values(), options.label or ""])
+    known = {flag: name for flag, name in schema.notes.items() if names.find_all([name]) - taken}
+    return replace(
+        options, recording=options.recording or known.get("recording"), group=options.group or known.get("group")
+    )
 
 
 def match_columns(reader: Reader, schema: Schema, options: ReadOptions) -> Match:

@@ -1,27 +1,26 @@
 """The first pass over a log: what its columns and labels hold, in a value that adds across logs."""
 
-import re
-import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property
-from operator import ne
+from functools import cached_property, reduce
+from statistics import median_low
 
 import numpy as np
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.logs.cells import canonical, is_missing, is_timestamp, parse_number
+from edgefourier.errors import EdgefourierError
+from edgefourier.logs.cells import canonical, is_label, is_missing, is_timestamp, parse_number
 from edgefourier.logs.chunks import Chunk, ColumnKind, Names, Reader
 from edgefourier.logs.columns.kinds import FEW, ColumnSurvey, are_no_codes, summarise, trend_of_times
-from edgefourier.logs.formats.opening import Source, open_reader
+from edgefourier.logs.columns.matching import recalled
+from edgefourier.logs.finding.search import find_sources
+from edgefourier.logs.formats.opening import open_readers
 from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
-from edgefourier.logs.schema import DEFAULT_LABEL, MAX_CATEGORIES, MAX_CLASSES, MAX_INPUTS
+from edgefourier.logs.schema import DEFAULT_LABEL, MAX_CATEGORIES, MAX_CLASSES, MAX_INPUTS, Schema
+from edgefourier.logs.sources import Logs
 from edgefourier.text import listing
 
-LABEL_NAME = re.compile(r"(?:.*[\W_])?(?:labels?|class(?:es)?|target)(?:[\W_].*)?", re.IGNORECASE)
 OTHER_LABEL = "name the label's column with --label, or take it from each file's name with --label-from file or folder"
-
-_LONG_FORMAT = re.compile(r"entity_id|_field|field|sensor(?:_?name)?|variable|channel|metric|signal|key|topic|tag|name")
+_LABELS = (DEFAULT_LABEL, "class", "target")
 _TIMES_COMPARED = 100
 
 
@@ -38,7 +37,10 @@ class Survey:
     columns: tuple[ColumnSurvey, ...]
     """The columns that may become inputs."""
     label: str
+    """Empty if the log needs none, and has none."""
     class_counts: Counter[str]
+    longest_runs: Counter[str]
+    """The most rows over which each label lasts."""
     open_ended_labels: Counter[str]
     """Labels that end a file with no line end, and so may be cut short."""
     label_guessed: bool
@@ -47,8 +49,12 @@ class Survey:
     """How often a row's label is not that of the labelled row before it."""
     dropped: Counter[str]
     """Lines that are not rows, by reason."""
-    period: float | None
-    """The seconds from row to row, if the first log's format states them."""
+    rate: float | None
+    """Samples a second, if a log states them."""
+    recordings: int
+    """How often the column of `--recording` changes."""
+    markers: dict[str, str]
+    """The columns of `--recording` and `--group`, by flag."""
     logs: int = 1
 
     @cached_property
@@ -59,7 +65,7 @@ class Survey:
             return (ColumnKind.NUMBER,)
         # Where each class lasts, whatever only rises tells the classes of this log, and of no other.
         lasting = FEW * (self.label_changes + 1) <= self.class_counts.total()
-        restarts = len(self.class_counts) + self.logs
+        restarts = len(self.class_counts) + self.logs + self.recordings
         judged = [
             ColumnKind.ORDER if lasting and kind is ColumnKind.NUMBER and column.follows_the_order(restarts) else kind
             for column, kind in zip(self.columns, kinds, strict=True)
@@ -74,43 +80,64 @@ class Survey:
         return max(clocks, key=lambda column: column.trend.rises / (column.trend.steps or 1)).name if clocks else None
 
 
-def survey(source: Source, options: ReadOptions = DEFAULT_OPTIONS) -> Survey:
-    """Read a log once. A limit that is passed stops the pass there."""
-    reader = open_reader(source, options)
-    _note_long_format(reader)
-    label = _label_position(reader, options)
+def survey(logs: Logs, options: ReadOptions = DEFAULT_OPTIONS, old: Schema | None = None) -> Survey:
+    """Read logs once. A limit that is passed stops the pass there.
+
+    An `old` schema gives the label's column and the kind of each of its inputs, whatever they look like.
+    """
+    readers = (reader for source in find_sources(logs, options) for reader in open_readers(source, options, True))
+    return reduce(merge_surveys, (_survey(reader, options, old) for reader in readers))
+
+
+def _survey(reader: Reader, options: ReadOptions, old: Schema | None) -> Survey:
+    numeric = set[int]()
+    if old is not None:
+        options, own = recalled(options, old, reader), Names(reader.columns, reader.name)
+        has_label = options.label is None and not reader.labels_apart and own.find(old.label) is not None
+        categorical = options.categorical + tuple(column.name for column in old.inputs if column.categories)
+        options = replace(options, label=old.label if has_label else options.label, categorical=categorical)
+        numeric = own.find_all([column.name for column in old.inputs if not column.categories])
+    label, markers, names = _label_position(reader, options), reader.markers(options), list(reader.columns)
     columns = _blank_columns(reader, label, options)
-    names = list(reader.columns)
     if not (reader.named or reader.labels_apart) and label == len(names) - 1:
         names[label] = DEFAULT_LABEL
-    rows, changes, classes, open_ended = 0, 0, Counter[str](), Counter[str]()
-    for chunk in reader.chunks(
-        {label, *(at for at, column in columns.items() if column.declared is ColumnKind.CATEGORY)}
-    ):
-        labels = chunk.texts(label)
-        if reader.labels_apart and not rows:
-            _refuse_copy(names[label], labels, {column.name: at for at, column in columns.items()}, chunk)
+    name, declared = (
+        "".join(names[label:][:1]),
+        [at for at, own in columns.items() if own.declared is ColumnKind.CATEGORY],
+    )
+    rows = changes = recordings = 0
+    classes, longest, open_ended = Counter[str](), Counter[str](), Counter[str]()
+    for chunk in reader.chunks({label, *markers.values(), *declared}):
+        if name:
+            if reader.labels_apart and not rows:
+                _refuse_copy(name, label, {column.name: at for at, column in columns.items()}, chunk)
+            classes += (present := _present(chunk, label, reader))
+            _check_class_count(reader.name, name, classes)
+            more, runs = _runs(chunk, label, present)
+            changes, longest = changes + more, longest | runs
+            open_ended.update(chunk.texts(label)[-1:] if chunk.open_ended and label == len(names) - 1 else ())
         rows += len(chunk)
-        classes += (present := _present(labels, reader))
-        labelled = labels if present.total() == len(labels) else [text for text in labels if text in present]
-        changes += sum(map(ne, labelled, labelled[1:]))
-        _check_class_count(reader.name, names[label], classes)
-        if chunk.open_ended and label == len(names) - 1:
-            open_ended[labels[-1]] += 1
+        if "recording" in markers:
+            recordings += int(np.count_nonzero(np.diff(chunk.coded(markers["recording"]).codes)))
+        recordings += len(chunk.marks)
         columns = {at: _extend(column, reader, chunk, at) for at, column in columns.items()}
     return Survey(
         reader.name,
         rows,
         tuple(names),
         reader.named,
-        tuple(columns.values()),
-        names[label],
+        tuple(replace(own, declared=ColumnKind.NUMBER) if at in numeric else own for at, own in columns.items()),
+        name,
         classes,
+        longest,
         open_ended,
-        label_guessed=options.label is None and not reader.labels_apart,
+        label_guessed=options.label is None and not reader.labels_apart and not is_label(name * reader.named),
         label_changes=changes,
         dropped=Counter(reader.dropped),
-        period=reader.period,
+        rate=median_low(reader.rates.values()) if reader.rates else None,
+        recordings=recordings,
+        markers=options.markers,
+        logs=max(1, len(reader.files)),
     )
 
 
@@ -125,7 +152,8 @@ def merge_surveys(a: Survey, b: Survey) -> Survey:
     for problem, columns, other in ("lacks", a.columns, theirs), ("adds", b.columns, ours):
         if unmatched := [column.name for column in columns if other.find(column.name) is None]:
             raise EdgefourierError(
-                f"{b.name} does not fit {a.name}: it {problem} {listing(unmatched)}; leave each out with --ignore"
+                f"{b.name} does not fit {a.name}: it {problem} {listing(unmatched)}; leave each out with --ignore, "
+                "or join the files of a take's sensors with --pattern"
             )
     classes = a.class_counts + b.class_counts
     _check_class_count(b.name, b.label, classes)
@@ -136,6 +164,9 @@ def merge_surveys(a: Survey, b: Survey) -> Survey:
         names=a.names + tuple(name for name in b.names if name.casefold() not in known),
         columns=tuple(column + b.columns[theirs.require(column.name, "to merge")] for column in a.columns),
         class_counts=classes,
+        longest_runs=a.longest_runs | b.longest_runs,
+        rate=a.rate or b.rate,
+        recordings=a.recordings + b.recordings,
         open_ended_labels=a.open_ended_labels + b.open_ended_labels,
         label_changes=a.label_changes + b.label_changes,
         dropped=a.dropped + b.dropped,
@@ -144,40 +175,42 @@ def merge_surveys(a: Survey, b: Survey) -> Survey:
 
 
 def _label_position(reader: Reader, options: ReadOptions) -> int:
-    if len(reader.columns) == 1:
+    """One past the last column, if there is none."""
+    names, last = Names(reader.columns, reader.name), len(reader.columns) - 1
+    ignored = names.find_all(options.ignore) | {*reader.markers(options).values()}
+    named = [at for at, name in enumerate(reader.columns) if at not in ignored and name.lower() in _LABELS]
+    if not (options.labelled or options.label or reader.labels_apart):
+        return named[-1] if named else last + 1
+    if not last or (not reader.named and reader.declared.get(last) is ColumnKind.NUMBER and not reader.labels_apart):
         raise EdgefourierError(
-            f"{reader.name} has only the column {listing(reader.columns)}, but a log needs inputs and a label; "
-            "if the file has more, name what separates them with --separator; "
+            f"{reader.name} has only the column{'s' * bool(last)} {listing(reader.columns)}, but a log needs inputs "
+            "and a label; if the file has more, name what separates them with --separator; "
             "if its name is the label, pass --label-from file"
         )
-    names = Names(reader.columns, reader.name)
     if reader.labels_apart or (not reader.named and options.label == DEFAULT_LABEL):
-        return len(reader.columns) - 1
+        return last
     if options.label is not None:
         return names.require(options.label, "for --label")
-    ignored = names.find_all(options.ignore) | {*reader.markers(options).values()}
-    ignored |= {at for at in reader.index if not LABEL_NAME.fullmatch(reader.columns[at])}
-    return max((at for at, name in enumerate(reader.columns) if name and at not in ignored), default=0)
+    ignored |= {at for at in reader.index if not is_label(reader.columns[at])}
+    last = max((at for at, name in enumerate(reader.columns) if name and at not in ignored), default=0)
+    return named[0] if len(named) == 1 and reader.columns[named[0]].lower() == DEFAULT_LABEL else last
 
 
-def _note_long_format(reader: Reader) -> None:
-    """Such a log has the shape of any other, so only its names can tell."""
-    names = [name.casefold() for name in reader.columns]
-    values = {"value", "_value", "reading", "payload"} | ({"state"} if "entity_id" in names else set())
-    if values.intersection(names) and (
-        keys := [name for name in reader.columns if _LONG_FORMAT.fullmatch(name.lower())]
-    ):
-        warnings.warn(
-            f"{reader.name} looks like a long format, with a row for each reading of each {keys[0]!r}; "
-            "pivot it so that each sensor has a column and each moment a row",
-            EdgefourierWarning,
-            3,
-        )
-
-
-def _refuse_copy(label: str, labels: list[str], inputs: dict[str, int], chunk: Chunk) -> None:
-    if label in inputs and chunk.texts(inputs[label]) == labels:
+def _refuse_copy(label: str, at: int, inputs: dict[str, int], chunk: Chunk) -> None:
+    if label in inputs and chunk.texts(inputs[label]) == chunk.texts(at):
         raise EdgefourierError(f"y is also the input {label!r}, and gives itself away; pass label={label!r}, not y")
+
+
+def _runs(chunk: Chunk, label: int, present: Counter[str]) -> tuple[int, Counter[str]]:
+    """How often the label changes within a file, and the most rows over which each lasts."""
+    codes, words = chunk.coded(label)
+    rows = np.flatnonzero(np.array([word in present for word in words])[codes])
+    keys = codes[rows] if chunk.files is None else codes[rows] + len(words) * chunk.files[rows]
+    starts, longest = np.flatnonzero(np.diff(keys, prepend=-1)), np.zeros(len(words), np.int64)
+    np.maximum.at(longest, codes[rows[starts]], rows[np.roll(starts, -1) - 1] - rows[starts] + 1)
+    return len(starts) - len(np.unique(keys[starts] // len(words))), Counter(
+        dict(zip(words, longest.tolist(), strict=True))
+    )
 
 
 def _blank_columns(reader: Reader, label: int, options: ReadOptions) -> dict[int, ColumnSurvey]:
@@ -202,16 +235,18 @@ def _blank_columns(reader: Reader, label: int, options: ReadOptions) -> dict[int
 def _extend(column: ColumnSurvey, reader: Reader, chunk: Chunk, at: int) -> ColumnSurvey:
     if column.declared is ColumnKind.TIMESTAMP and not column.trend.steps:
         return replace(column, trend=trend_of_times(chunk.texts(at)[:_TIMES_COMPARED]))
+    if column.declared is ColumnKind.NUMBER:
+        return replace(column, numbers=column.numbers + int(np.isfinite(chunk.numbers(at)[0]).sum()))
     if column.declared not in (None, ColumnKind.CATEGORY):
         return column
     if column.declared:
-        values, words = np.empty(0), _present(chunk.texts(at), reader)
+        values, words = np.empty(0), _present(chunk, at, reader)
     else:
         values, words = chunk.measures(at, column.unit)
         is_first = reader.printed and not (column.numbers or column.words or column.unit)
         if is_first and are_no_codes(words) and (unit := chunk.shared_unit(values, words)):
             return _extend(replace(column, unit=unit), reader, chunk, at)
-    extended = column + summarise(column.name, values, words)
+    extended = column + summarise(column.name, values, words, None if column.declared else chunk.files)
     if words and column.first_word is None:
         word = next(iter(words))
         extended = replace(extended, first_word=(reader.locate(chunk, at, word), word))
@@ -223,8 +258,8 @@ def _extend(column: ColumnSurvey, reader: Reader, chunk: Chunk, at: int) -> Colu
     return extended
 
 
-def _present(texts: list[str], reader: Reader) -> Counter[str]:
-    return Counter({text: n for text, n in Counter(texts).items() if text in reader.literal or not is_missing(text)})
+def _present(chunk: Chunk, at: int, reader: Reader) -> Counter[str]:
+    return Counter({text: n for text, n in chunk.counts(at).items() if text in reader.literal or not is_missing(text)})
 
 
 def _check_class_count(log: str, label: str, classes: Counter[str]) -> None:

@@ -1,76 +1,97 @@
 """Which of a folder's files are logs."""
 
+import os
 import re
 import warnings
-from collections.abc import Iterable
-from os import PathLike
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs.chunks import Names
-from edgefourier.logs.formats.opening import PARQUET, WORKBOOKS, extension, open_reader
-from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
-from edgefourier.text import listing
+from edgefourier.logs.formats.foreign import DATA_EXTENSIONS, refuse_foreign
+from edgefourier.logs.formats.opening import PARQUET, WORKBOOKS, extension, open_file
+from edgefourier.logs.options import ReadOptions
+from edgefourier.logs.sources import LogFile
 
-_LOGS = (".csv", ".tsv", ".arff", *PARQUET)
+_TABLES, _SIGNALS = (".csv", ".tsv", ".arff", *PARQUET), (".wav", ".npy", ".cbor")
 _PERHAPS_LOGS = (".txt", ".log", ".dat", ".json", ".jsonl", *WORKBOOKS)
-_ABOUT_LOGS = re.compile(r"(?:meta|metadata|annotations?|readme|licen[cs]e)(?:\..*)?", re.IGNORECASE)
+EXTENSIONS = _TABLES + _SIGNALS + _PERHAPS_LOGS
+_ABOUT_LOGS = re.compile(r"[\\/](?:meta|metadata|annotations?|readme|licen[cs]e)(?:[.\\/]|$)", re.IGNORECASE)
 
 
-def find_logs(paths: Iterable[str | PathLike[str]], options: ReadOptions = DEFAULT_OPTIONS) -> list[Path]:
-    """The given files, and the logs in and below the given folders, each once and sorted.
+def walk(folder: str) -> Iterator[tuple[LogFile, object]]:
+    """The files in and below it that are not hidden, sorted, each with what tells it from any other file."""
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        path = entry.name if folder == "." else entry.path
+        if entry.name.startswith((".", "~$", "__MACOSX")):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from walk(path)
+        elif entry.is_file():
+            yield identified(path, entry.stat())
 
-    Hidden files and those of other formats are passed over. So, with a warning, is a file that may be about the logs
-    or be one of them, such as `notes.txt` or `meta/device.csv`, unless it has their columns.
+
+def identified(path: str, status: os.stat_result) -> tuple[LogFile, object]:
+    return LogFile(path, status.st_size), (status.st_dev, status.st_ino) if status.st_ino else Path(path).resolve()
+
+
+def is_about_logs(file: LogFile, folder: str) -> bool:
+    return _ABOUT_LOGS.search(os.sep + file.path.removeprefix("" if folder == "." else folder)) is not None
+
+
+def choose_logs(folder: str, files: Sequence[LogFile], options: ReadOptions) -> tuple[list[LogFile], list[LogFile]]:
+    """The logs, and the files that might have been.
+
+    One that may be about the logs, such as `notes.txt` or `meta/device.csv`, counts only if it has their columns.
     """
-    found, passed_over = [], []
-    for path in map(Path, paths):
-        logs, others = _inside(path, options) if path.is_dir() else ([path], [])
-        found += logs
-        passed_over += others
-    if names := [str(file) for file in passed_over if file not in found]:
-        warnings.warn(f"left out {listing(names, 3)}: not like the logs beside them", EdgefourierWarning, 2)
-    return sorted({file.resolve(): file for file in sorted(found)}.values())
-
-
-def has_log_extension(path: Path) -> bool:
-    return extension(path) in _LOGS + WORKBOOKS
-
-
-def _inside(folder: Path, options: ReadOptions) -> tuple[list[Path], list[Path]]:
-    parts = {file: file.relative_to(folder).parts for file in sorted(folder.rglob("*"))}
-    files = [
-        file
-        for file in parts
-        if extension(file) in _LOGS + _PERHAPS_LOGS and file.is_file()
-        if not any(part.startswith((".", "~$")) for part in parts[file])
-    ]
-    if not files:
-        raise EdgefourierError(f"{folder} holds no log ({', '.join(_LOGS + _PERHAPS_LOGS)}); name others one by one")
-    likely = [file for file in files if not any(map(_ABOUT_LOGS.fullmatch, parts[file]))] or files
-    if not (logs := [file for file in likely if extension(file) in _LOGS]):
-        by_size = sorted(likely, key=lambda file: -file.stat().st_size)
-        logs = [next((file for file in by_size if _columns(file, options)), by_size[0])]
+    kinds = {file.path: extension(file.path) for file in files}
+    readable = [file for file in files if kinds[file.path] in EXTENSIONS]
+    likely = [file for file in readable if not is_about_logs(file, folder)]
+    foreign = [file for file in files if kinds[file.path] in DATA_EXTENSIONS]
+    for file in (foreign or files) if not (likely if foreign else readable) else ():
+        refuse_foreign(file.path, kinds[file.path])
+    if not (likely := likely or readable):
+        raise EdgefourierError(f"{folder} holds no log ({', '.join(EXTENSIONS)}); name others one by one")
+    layouts = _Layouts(options)
+    if not (
+        logs := max(([file for file in likely if kinds[file.path] in own] for own in (_TABLES, _SIGNALS)), key=len)
+    ):
+        by_size = sorted(likely, key=lambda file: -file.size)
+        logs = [next(filter(layouts.columns, by_size), by_size[0])]
     # The same name under another extension is the same log, as it was before it was converted.
-    names = {file.with_suffix("") for file in logs}
-    if doubtful := [file for file in files if file.with_suffix("") not in names]:
-        columns = _columns(logs[0], options)
-        logs += [file for file in doubtful if columns and _columns(file, options) == columns]
-    return logs, sorted({*files} - {*logs})
+    stems = {file.path.rpartition(".")[0] for file in logs}
+    if doubtful := [file for file in readable if file.path.rpartition(".")[0] not in stems]:
+        columns = layouts.columns(logs[0])
+        logs += [file for file in doubtful if columns and layouts.columns(file) == columns]
+    chosen = {file.path for file in logs}
+    return logs, [file for file in readable + foreign if file.path not in chosen]
 
 
-def _columns(file: Path, options: ReadOptions) -> set[str]:
-    """None unless it begins with rows that hold numbers."""
-    try:
+class _Layouts:
+    """Works out a layout once for all the texts that begin alike, but for their numbers."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._options, self._known = options, dict[object, set[str]]()
+
+    def columns(self, file: LogFile) -> set[str]:
+        """None unless it begins with rows that hold numbers."""
+        try:
+            with Path(file.path).open("rb") as data:
+                head = data.read(512)
+            start = re.sub(rb"[-+.\d]+", b"0", head)[:48] if head.isascii() and len(head) == 512 else file.path
+            if start not in self._known:
+                self._known[start] = self._read(file)
+            return self._known[start]
+        except (EdgefourierError, OSError):
+            return set()
+
+    def _read(self, file: LogFile) -> set[str]:
         with warnings.catch_warnings(action="ignore", category=EdgefourierWarning):
-            reader = open_reader(file, options)
+            reader = open_file(file, self._options)
             columns, chunk = reader.columns, next(reader.chunks(()), None)
-            positions = range(len(columns) - reader.labels_apart)
-            if chunk is None or not any(np.isfinite(chunk.numbers(at)[0]).any() for at in positions):
-                return set()
-    except EdgefourierError:
-        return set()
-    ignored = Names(columns, "").find_all(options.ignore)
-    return {name.casefold() for at, name in enumerate(columns) if at not in ignored}
+        if chunk is None or not any(np.isfinite(chunk.numbers(at)[0]).any() for at in range(len(columns))):
+            return set()
+        ignored = Names(columns, "").find_all(self._options.ignore)
+        return {name.casefold() for at, name in enumerate(columns) if at not in ignored}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.captures.text import DAMAGE, Text
+from edgefourier.logs.captures.text import DAMAGE, Text, split_lines
 from edgefourier.logs.chunks import Chunk, ColumnKind, Reader
 from edgefourier.logs.schema import block_rows
 
@@ -24,15 +24,15 @@ def open_arff(file: Text) -> Reader:
             raise file.bad_row(number, file.not_text)
         keyword, *rest = _tokens(line) or [""]
         if keyword.lower() == "@data" and names:
-            return _Arff(
+            rows = _Rows(file, number, tuple(omitted))
+            return Reader(
                 name=file.name,
                 columns=tuple(names),
                 declared=declared,
                 literal=frozenset(literal - {"?", ""}),
                 unit="line",
-                file=file,
-                data_line=number,
-                omitted=tuple(omitted),
+                costly=True,
+                chunks=rows.chunks,
             )
         if keyword.lower() in ("", "@relation"):
             continue
@@ -51,16 +51,17 @@ def open_arff(file: Text) -> Reader:
     raise EdgefourierError(f"{file.name} has no @data line: it is empty, cut off or not ARFF")
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Arff(Reader):
+@dataclass(frozen=True)
+class _Rows:
     file: Text
     data_line: int
     omitted: tuple[str, ...]
     """What each column holds where a sparse row leaves it out: zero, or the first category declared."""
 
     def chunks(self, verbatim: Collection[int]) -> Iterator[Chunk]:
-        step = block_rows(len(self.columns))
-        for first, batch in self.file.batches():
+        step = block_rows(len(self.omitted))
+        for first, text in self.file.batches():
+            batch = split_lines(text)
             for start in range(max(0, self.data_line + 1 - first), len(batch), step):
                 lines = dict(enumerate(batch[start : start + step], first + start))
                 rows = {number: row for number, line in lines.items() if (row := self._row(number, line))}
@@ -72,7 +73,7 @@ class _Arff(Reader):
         """None for a comment, a blank line or a last line that is cut off."""
         if DAMAGE in line:
             raise self.file.bad_row(number, self.file.not_text)
-        width, bare = len(self.columns), line.rstrip().rstrip(",")
+        width, bare = len(self.omitted), line.rstrip().rstrip(",")
         if bare and not _NEEDS_TOKENS.search(bare) and len(cells := bare.split(",")) == width:
             return cells
         tokens = _tokens(line)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from edgefourier.logs.chunks import Cells
+from edgefourier.logs.chunks import Cells, Coded
 
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
@@ -46,12 +46,11 @@ def as_cells(column: Any) -> Cells:
     if isinstance(column, pa.ChunkedArray):
         array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     if pa.types.is_dictionary(array.type):
-        words = np.array([*as_cells(array.dictionary), ""], object)
-        texts: list[str] = words[_values(array.indices, len(words) - 1)].tolist()
-        return texts
+        words = [*array.dictionary.to_pylist(), *[""] * bool(array.null_count)]
+        return Coded(_values(array.indices, len(words) - 1), words)
     if pa.types.is_floating(array.type):
         return _values(array, np.nan)
-    return ["" if text is None else text for text in array.to_pylist()]
+    return as_cells(array.dictionary_encode())
 
 
 def _values(array: Any, null: float) -> NDArray[Any]:

@@ -1,116 +1,155 @@
-"""Which reader takes a source, and the label that a file's place can give it."""
+"""Which format's reader takes a source. A library is imported only for the format that needs it."""
 
-import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, fields
-from functools import partial
-from os import PathLike
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from edgefourier.errors import EdgefourierError
+import numpy as np
+
+from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs.captures.text import TextFile
-from edgefourier.logs.chunks import Cells, Chunk, Names, OnDemand, Reader
+from edgefourier.logs.chunks import Cells, Chunk, Coded, Names, OnDemand, Reader, encode
 from edgefourier.logs.formats.arff import open_arff
-from edgefourier.logs.formats.edge_impulse import open_edge_impulse
+from edgefourier.logs.formats.foreign import refuse_foreign
+from edgefourier.logs.formats.nanoedge import as_samples
+from edgefourier.logs.formats.npy import open_npy
+from edgefourier.logs.formats.sensors import join_sensors
 from edgefourier.logs.formats.table import Table, open_table
 from edgefourier.logs.options import ReadOptions
 from edgefourier.logs.schema import DEFAULT_LABEL
+from edgefourier.logs.sources import LogFile, Source, name_of
 
-Source = str | PathLike[str] | Table
-
-PARQUET = (".parquet", ".pq")
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_NEEDS_EXPORT = (".cbor", ".wav", ".zip", ".bz2", ".xz", ".zst")
-_TAKE = re.compile(r"(?<=.)(?:[-_ ]+\d+| ?\(\d+\))$")
+PARQUET, WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods")
+TEXTS = (".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl")
 
 
-@dataclass(frozen=True)
-class _Pinned:
-    path: Path
-    size: int
-
-    def __fspath__(self) -> str:
-        return str(self.path)
-
-
-def pinned(source: Source) -> Source:
-    """A file as it now stands, so that every pass reads the same rows although a logger still adds to it."""
-    if isinstance(source, Table | _Pinned) or not Path(source).is_file():
-        return source
-    return _Pinned(Path(source), Path(source).stat().st_size)
-
-
-def open_reader(source: Source, options: ReadOptions) -> Reader:
-    if options.label_from not in (None, "file", "folder"):
-        raise EdgefourierError(f"--label-from takes file or folder, not {options.label_from!r}")
+def open_readers(source: Source, options: ReadOptions, spooling: bool = False) -> Iterator[Reader]:
+    """One for each file, or for each run of files that are parsed together. `spooling` promises to read each once."""
     if isinstance(source, Table):
-        if options.label_from:
-            raise EdgefourierError("label_from needs a file; give the labels of a table as y")
-        return open_table(source, options.label)
-    if not isinstance(file := pinned(source), _Pinned):
-        path = Path(source)
+        if options.label_from or options.pattern:
+            raise EdgefourierError("label_from or pattern needs a file; give the labels of a table as y")
+        yield open_table(source, options.label, name_of([source]))
+        return
+    done, kept, spool = 0, [], source.spool if spooling and source.spooled is None else None
+    for reader in source.spooled or _open_files(source.files, options):
+        files = source.files[done : (done := done + max(1, len(reader.files)))]
+        reader, later = spool.keep(reader) if spool and reader.costly else (reader, reader)
+        kept += [later] * bool(spool)
+        samples = as_samples(reader, options)
+        if options.header is None and reader.printed and not reader.named and done == len(files):
+            channels = f"each line is taken for {samples.window:,} samples of {len(samples.columns)} channels"
+            what = channels if samples.window else "its columns are called x0, x1, ..."
+            warnings.warn(f"{reader.name} has no header, so {what}", EdgefourierWarning, 2)
+        yield _with_paths(samples, files, options)
+    if spool and not spool.is_full:
+        source.spooled = kept
+
+
+def extension(path: str) -> str:
+    name = path.lower().removesuffix(".gz")
+    return name[name.rfind(".") :]
+
+
+def open_file(file: LogFile, options: ReadOptions) -> Reader:
+    kind, text = extension(file.path), _text(file, options)
+    if not (path := Path(file.path)).is_file():
         problem = "is not a regular file, and a log is read more than once" if path.exists() else "does not exist"
         raise EdgefourierError(f"{path} {problem}")
-    reader = _open_file(file, options)
-    return _with_label(reader, _label_of(file.path, options.label_from), options) if options.label_from else reader
+    try:
+        if file.sensors:
+            options = replace(options, labelled=False)
+            return join_sensors({name: open_file(own, options) for name, own in file.sensors}, options)
+        refuse_foreign(file.path, kind)
+        if kind in PARQUET:
+            from edgefourier.logs.formats.parquet import open_parquet
 
+            return open_parquet(file.path)
+        if kind in WORKBOOKS:
+            from edgefourier.logs.formats.workbook import open_workbook
 
-def extension(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+            return open_workbook(file.path, text.options)
+        if kind in (".json", ".cbor"):
+            from edgefourier.logs.formats.edge_impulse import open_edge_impulse
 
+            return open_edge_impulse(text, kind == ".cbor")
+        if kind == ".wav":
+            from edgefourier.logs.formats.wav import open_wav
 
-def _open_file(file: _Pinned, options: ReadOptions) -> Reader:
-    """Arrow and calamine are imported only for the formats that need them."""
-    kind, text = extension(file.path), TextFile(str(file.path), options, file.size)
-    if kind in _NEEDS_EXPORT:
-        raise EdgefourierError(f"{file.path}: cannot read {kind} files; unpack it, or save the log as CSV")
-    if kind in PARQUET:
-        from edgefourier.logs.formats.parquet import open_parquet
-
-        return open_parquet(file.path)
-    if kind in WORKBOOKS:
-        from edgefourier.logs.formats.workbook import open_workbook
-
-        return open_workbook(file.path, options)
-    if kind in (".arff", ".json"):
-        return open_arff(text) if kind == ".arff" else open_edge_impulse(text)
+            return open_wav(file.path)
+        if kind in (".npy", ".arff"):
+            return open_npy(file.path) if kind == ".npy" else open_arff(text)
+    except OSError as error:
+        raise EdgefourierError(f"cannot read {file.path}: {error.strerror or error}") from error
     from edgefourier.logs.formats.delimited import open_delimited
 
     return open_delimited(text)
 
 
-def _label_of(path: Path, place: str) -> str:
-    name = _TAKE.sub("", path.name.partition(".")[0]) if place == "file" else path.parent.resolve().name
-    if not name.strip():
-        raise EdgefourierError(f"{path}: the name of the {place} gives no label")
-    return name.strip()
+def _text(file: LogFile, options: ReadOptions) -> TextFile:
+    return TextFile(file.path, options if file.label is None else replace(options, labelled=False), file.size)
 
 
-def _with_label(reader: Reader, label: str, options: ReadOptions) -> Reader:
+def _open_files(files: Sequence[LogFile], options: ReadOptions) -> Iterator[Reader]:
+    """Where they cannot be parsed together, each half may be."""
+    from edgefourier.logs.formats.delimited import open_together
+
+    is_plain = options.encoding == "utf-8" and not options.skip_lines and not files[0].sensors
+    if len(files) < 3 or not is_plain or not all(file.size and file.path.lower().endswith(TEXTS) for file in files):
+        yield from (open_file(file, options) for file in files)
+        return
+    try:
+        together = open_together(_text(files[0], options), [file.path for file in files], list(map(_content, files)))
+    except (OSError, EdgefourierError):
+        together = None  # The file at fault says why when it is opened alone.
+    if together:
+        yield together
+    else:
+        yield from _open_files(files[: len(files) // 2], options)
+        yield from _open_files(files[len(files) // 2 :], options)
+
+
+def _content(file: LogFile) -> bytes:
+    with open(file.path, "rb", buffering=0) as data:  # noqa: PTH123 (making a `Path` takes longer than the reading)
+        return data.read(file.size)
+
+
+def _with_paths(reader: Reader, files: Sequence[LogFile], options: ReadOptions) -> Reader:
+    """With the groups that the paths give, and with their labels as a last column."""
     name, names = options.label or DEFAULT_LABEL, Names(reader.columns, reader.name)
-    if names.find_all([name]) - names.find_all(options.ignore):
-        raise EdgefourierError(
-            f"{reader.name} has a column {name!r}, and --label-from gives labels too; "
-            f"drop that option, or pass --ignore {name!r}"
-        )
-    own = {field.name: getattr(reader, field.name) for field in fields(Reader)}
-    changes: dict[str, Any] = {
-        "columns": (*reader.columns, name),
-        "labels_apart": True,
-        "literal": reader.literal | {label},
-    }
-    return _Labelled(**own | changes, unlabelled=reader, label=label)
+    labelled = any(file.label is not None for file in files)
+    if labelled and names.find_all([name]) - names.find_all(options.ignore):
+        if flag := "--label-from" if options.label_from else options.pattern and "--pattern":
+            raise EdgefourierError(
+                f"{reader.name} has a column {name!r}, and {flag} gives labels too; "
+                f"drop that option, or pass --ignore {name!r}"
+            )
+        labelled = False
+    reader = replace(reader, clock_seconds=0.001) if files[0].exported else reader
+    if not labelled and files[0].group is None:
+        return reader
+    labels = encode([file.label if isinstance(file.label, str) else "" for file in files])
+    parts = [(at, part) for at, file in enumerate(files) if isinstance(file.label, tuple) for part in file.label]
+    labels.words.extend(label for _, (label, _, _) in parts)
+    groups = None if files[0].group is None else encode([file.group or "" for file in files])
 
+    def chunks(verbatim: Collection[int]) -> Iterator[Chunk]:
+        rows = 0
+        for chunk in reader.chunks(verbatim):
+            own = np.zeros(len(chunk), np.int64) if chunk.files is None else chunk.files
+            codes = labels.codes[own]
+            for code, (at, (_, first, last)) in enumerate(parts, len(labels.words) - len(parts)):
+                start, stop = np.searchsorted(own, [at, at + 1])
+                codes[start:stop][max(0, first - rows) : max(0, last + 1 - rows)] = code
 
-@dataclass(frozen=True, kw_only=True)
-class _Labelled(Reader):
-    unlabelled: Reader
-    label: str
+            def cells(at: int, chunk: Chunk = chunk, last: Coded = Coded(codes, labels.words)) -> Cells:  # noqa: B008
+                return last if at == len(reader.columns) else chunk.columns[at]
 
-    def chunks(self, verbatim: Collection[int]) -> Iterator[Chunk]:
-        for chunk in self.unlabelled.chunks(verbatim):
-            yield Chunk(OnDemand(partial(self._cells, chunk)), chunk.places, chunk.decimal)
+            rows += len(chunk)
+            marks = groups and Coded(groups.codes[own], groups.words)
+            yield replace(chunk, columns=OnDemand(cells), open_ended=chunk.open_ended and not labelled, groups=marks)
 
-    def _cells(self, chunk: Chunk, at: int) -> Cells:
-        return [self.label] * len(chunk) if at == len(self.unlabelled.columns) else chunk.columns[at]
+    if not labelled:
+        return replace(reader, chunks=chunks)
+    literal = reader.literal | {*labels.words} - {""}
+    return replace(reader, chunks=chunks, columns=(*reader.columns, name), labels_apart=True, literal=literal)

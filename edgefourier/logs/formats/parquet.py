@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,32 +15,27 @@ from edgefourier.logs.formats.arrow import as_cells
 from edgefourier.logs.schema import block_rows
 
 
-def open_parquet(path: Path) -> Reader:
-    with _opened(str(path)) as file:
+def open_parquet(path: str) -> Reader:
+    with _opened(path) as file:
         schema = file.schema_arrow
     frame = schema.pandas_metadata or {}
     # Parquet itself keeps only categories that are text.
     coded = {column["field_name"] for column in frame.get("columns", ()) if column["pandas_type"] == "categorical"}
-    return _Parquet(
-        name=str(path),
-        columns=tuple("" if name.startswith("__index_level_") else name.strip() for name in schema.names),
-        declared=declared_kinds(schema)
-        | {at: ColumnKind.CATEGORY for at, name in enumerate(schema.names) if name in coded},
-        index=frozenset(at for at, name in enumerate(schema.names) if name in frame.get("index_columns", ())),
-    )
+    columns = tuple("" if name.startswith("__index_level_") else name.strip() for name in schema.names)
+    categories = {at: ColumnKind.CATEGORY for at, name in enumerate(schema.names) if name in coded}
+    index = frozenset(at for at, name in enumerate(schema.names) if name in frame.get("index_columns", ()))
+    chunks = partial(_chunks, path, columns)
+    return Reader(name=path, columns=columns, declared=declared_kinds(schema) | categories, index=index, chunks=chunks)
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Parquet(Reader):
-    def chunks(self, verbatim: Collection[int]) -> Iterator[Chunk]:
-        def cells(batch: Any, at: int) -> Cells:
-            return typed_cells(self, at, batch.column(at), at in verbatim)
+def _chunks(path: str, columns: tuple[str, ...], verbatim: Collection[int]) -> Iterator[Chunk]:
+    def cells(batch: Any, at: int) -> Cells:
+        return typed_cells(path, columns[at], batch.column(at), at in verbatim)
 
-        first = 1
-        with _opened(self.name) as file:
-            for batch in file.iter_batches(block_rows(min(len(self.columns), 512)), use_threads=False):
-                yield Chunk(OnDemand(partial(cells, batch)), range(first, first + len(batch)))
-                first += len(batch)
+    first = 1
+    with _opened(path) as file:
+        for batch in file.iter_batches(block_rows(min(len(columns), 512)), use_threads=False):
+            yield Chunk(OnDemand(partial(cells, batch)), range(first, first := first + len(batch)))
 
 
 def as_arrow(frame: Any) -> Any:
@@ -59,7 +53,7 @@ def declared_kinds(schema: Any) -> dict[int, ColumnKind]:
     return kinds | {at: ColumnKind.TIMESTAMP for at, kind in enumerate(schema.types) if types.is_temporal(kind)}
 
 
-def typed_cells(reader: Reader, at: int, column: Any, verbatim: bool) -> Cells:
+def typed_cells(source: str, name: str, column: Any, verbatim: bool) -> Cells:
     """Raise, naming the column, if its cells are not single numbers or texts."""
     kind = column.type
     if types.is_floating(kind):
@@ -71,16 +65,15 @@ def typed_cells(reader: Reader, at: int, column: Any, verbatim: bool) -> Cells:
     if types.is_dictionary(kind):
         # Arrow cannot decode views of text, in which polars keeps its categories.
         values = pa.string() if types.is_string_view(kind.value_type) else kind.value_type
-        return typed_cells(reader, at, column.cast(pa.dictionary(kind.index_type, values)).cast(values), verbatim)
+        return typed_cells(source, name, column.cast(pa.dictionary(kind.index_type, values)).cast(values), verbatim)
     try:
         # A time zone would need a database of them, and no more than the order of the times is used.
         return as_cells(
             (column.cast(pa.timestamp(kind.unit)) if types.is_timestamp(kind) else column).cast(pa.string())
         )
     except pa.ArrowException as error:
-        name = reader.columns[at]
         raise EdgefourierError(
-            f"{reader.name}: column {name!r} holds {kind}, which is neither a number nor UTF-8 text; "
+            f"{source}: column {name!r} holds {kind}, which is neither a number nor UTF-8 text; "
             f"give each value a column of its own, or pass --ignore {name!r}"
         ) from error
 

@@ -1,0 +1,174 @@
+"""Where a signal breaks, and which rows are one take: what was recorded in one go. A dropout does not end a take."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefourier.errors import EdgefourierError
+from edgefourier.logs.cells import is_time
+from edgefourier.logs.chunks import TAKE, Chunk, Names, Reader
+from edgefourier.logs.clocks import clock_times, find_pace, seconds_in
+from edgefourier.logs.options import Clock, ReadOptions
+from edgefourier.logs.sources import LogFile
+
+_MEASURED_SLACK, _STATED_SLACK = 1.12, 1.08  # sensors' own oscillators differ by a few percent
+_STEPS_JUDGED, _STEPS_KEPT = 20, 256
+_LONGEST_DROPOUT = 60_000  # samples, within a file
+_LONGEST_BETWEEN_FILES = 300
+_COUNTER_LIMITS = (1 << 16, 1 << 32, 24 * 3600)
+
+
+class Timeline:
+    """Follows one reader's chunks. With a window, it refuses a take whose rate is not the one that is expected."""
+
+    def __init__(self, reader: Reader, options: ReadOptions, spare: Sequence[int]) -> None:
+        """`spare` are the columns that are not read otherwise, of which one may be a clock."""
+        names, self._reader, self._sampling = Names(reader.columns, reader.name), reader, options.sampling
+        self._clock = self._sampling and self._sampling.clock
+        known = names.find_all([self._clock.column] if self._clock else []) - names.find_all(options.ignore)
+        self._at = min(known, default=None)
+        self._spare = [at for at in spare if is_time(reader.columns[at]) or seconds_in(reader.columns[at])]
+        self._file, self._mark, self._label, self._time = -1, 0, -1, np.nan
+        self._rows = self._breaks = self._take = 0
+        self._steps, self._has_rate = np.empty(0), False
+        self.spans = np.full((max(1, len(reader.files)), 2), np.nan)
+        """The earliest and the latest time in each file."""
+
+    def mark(
+        self, chunk: Chunk, y: NDArray[np.int32], recordings: NDArray[np.int64] | None
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+        """For each row: its file, the takes before its own in that file, and the breaks so far."""
+        files = np.zeros(len(chunk), np.int64) if chunk.files is None else chunk.files
+        opens = np.diff(files, prepend=self._file) != 0
+        begins = opens if recordings is None else opens | (np.diff(recordings, prepend=self._mark) != 0)
+        begins, breaks = begins.copy(), np.zeros(len(chunk), np.bool_)
+        for line, word in chunk.marks:
+            (begins if word == TAKE else breaks)[np.searchsorted(chunk.places, line) :][:1] = True
+        if window := self._reader.window:
+            breaks[-self._rows % window :: window] = True
+        if self._sampling and not self._rows:
+            self._find_clock(chunk)
+        if self._clock and self._at is not None:
+            jumps, restarts = self._follow(chunk, clock_times(chunk, self._at)[0], files, y, begins, self._clock)
+            breaks[jumps] = True
+            begins[restarts] |= recordings is None
+        takes, breaks_so_far = _counted(begins, self._take), _counted(begins | breaks, self._breaks)
+        if opens.any():
+            takes -= np.maximum.accumulate(takes * opens)
+        self._file, self._take, self._breaks, self._label = files[-1], takes[-1], breaks_so_far[-1], y[-1]
+        self._mark, self._rows = 0 if recordings is None else recordings[-1], self._rows + len(chunk)
+        return files, takes, breaks_so_far
+
+    def check_stated_rates(self) -> None:
+        """Unless a clock has told the rate, which is surer than what `record` measured."""
+        expected = self._sampling and self._sampling.rate
+        for place, rate in self._reader.rates.items() if expected and not self._has_rate else ():
+            if expected and max(rate / expected, expected / rate) > _STATED_SLACK:
+                raise _other_rate(place, f"{rate:,.5g} Hz", f"{expected:,.5g} Hz")
+
+    def _find_clock(self, chunk: Chunk) -> None:
+        """A later log may have another clock than the model's, which serves if its unit is known."""
+        assert self._sampling is not None
+        rate, clock = self._sampling.rate, self._clock
+        for at in self._spare if self._at is None else [self._at]:
+            pace = find_pace(self._reader, at, chunk)
+            if rate and pace and pace.seconds and pace.is_steady:
+                self._has_rate, period = True, 1 / (rate * pace.seconds)
+                is_own = clock and at == self._at and clock.period and 0.01 < pace.period / clock.period < 100
+                if not is_own:
+                    gap = max(self._sampling.hop * period, pace.jitter)
+                    self._at, self._clock = at, Clock(self._reader.columns[at], gap, period)
+                return
+
+    def _follow(
+        self,
+        chunk: Chunk,
+        times: NDArray[np.float64],
+        files: NDArray[np.int64],
+        y: NDArray[np.int32],
+        begins: NDArray[np.bool_],
+        clock: Clock,
+    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The rows at which the clock jumps, and those of them at which a take begins."""
+        if not len(rows := np.flatnonzero(np.isfinite(times))):
+            return rows, rows
+        times, labels = np.append(self._time, times[rows]), np.append(self._label, y[rows])
+        starts = np.flatnonzero(np.diff(files[rows], prepend=-1))
+        for side, least_or_most in enumerate((np.fmin, np.fmax)):
+            least_or_most.at(self.spans[:, side], files[rows[starts]], least_or_most.reduceat(times[1:], starts))
+        steps, self._time = np.diff(times), times[-1]
+        at = np.flatnonzero((steps > clock.gap) | (steps < -clock.gap / 2))
+        wraps = np.any([np.abs(steps[at] + limit) <= clock.gap for limit in _COUNTER_LIMITS], axis=0)
+        relabelled = (labels[at] != labels[at + 1]) & (labels[at] >= 0) & (labels[at + 1] >= 0)
+        is_long = np.abs(steps[at]) > _LONGEST_DROPOUT * (clock.period or clock.gap)
+        restarts = at[~wraps & ((times[at + 1] < times[at] / 2) | relabelled | is_long)]
+        if clock.period:
+            fresh = np.diff(np.cumsum(begins)[rows], prepend=0) > 0
+            fresh[restarts] = True
+            self._check_rate(chunk, rows, np.where(fresh, np.nan, steps), clock.period, clock.gap)
+        return rows[at], rows[restarts]
+
+    def _check_rate(
+        self, chunk: Chunk, rows: NDArray[np.intp], steps: NDArray[np.float64], period: float, gap: float
+    ) -> None:
+        """A take's rate is right if its mean step is, or if most of its steps are. NaN stands between takes."""
+        held, steps = len(self._steps), np.append(self._steps, steps)
+        takes, sizes = np.cumsum(np.isnan(steps)), np.abs(np.nan_to_num(steps))
+        self._steps = steps[takes == takes[-1]][-_STEPS_KEPT:]
+        usual = np.isfinite(steps) & (sizes <= max(gap, 3 * np.median(sizes)))
+        counts, totals = np.bincount(takes, usual), np.bincount(takes, np.where(usual, steps, 0))
+        longest = np.zeros(len(counts))
+        np.maximum.at(longest, takes, sizes * usual)
+        agreeing = np.bincount(takes, np.abs(sizes / period - 1) < _MEASURED_SLACK - 1)
+        ratios = totals / np.maximum(counts, 1) / period
+        is_other = ((ratios > _MEASURED_SLACK) | (ratios < 1 / _MEASURED_SLACK)) & (2 * agreeing < counts)
+        for take in np.flatnonzero(is_other & (totals > _STEPS_JUDGED * longest)):
+            row = rows[max(0, int(np.searchsorted(takes, take)) - held)]
+            name, before = self._reader.origin(chunk, row)
+            place, rate = (
+                f"{name}, from {self._reader.unit} {chunk.places[row] - before},",
+                self._sampling and self._sampling.rate,
+            )
+            if rate:
+                raise _other_rate(place, f"about {rate / ratios[take]:,.3g} Hz", f"{rate:,.5g} Hz")
+            raise _other_rate(place, f"one row in {period * ratios[take]:.3g} ticks of its clock", f"one in {period:g}")
+
+
+def link_files(files: Sequence[LogFile], spans: NDArray[np.float64], clock: Clock | None) -> NDArray[np.intp]:
+    """For each file, the first of those that are one take with it: by their paths, or as one clock runs on in them."""
+    takes, named = np.arange(len(files)), dict[object, int]()
+    links = [
+        (named.setdefault((file.label, file.group, file.take), at), at) for at, file in enumerate(files) if file.take
+    ]
+    if clock and clock.period:
+        timed = [at for at in np.flatnonzero(np.isfinite(spans[:, 0])).tolist() if not files[at].take]
+        for order in sorted(timed, key=lambda at: spans[at, 0]), sorted(timed, key=lambda at: _natural(files[at].path)):
+            before, after = np.array(order[:-1], np.intp), np.array(order[1:], np.intp)
+            gaps = spans[after, 0] - spans[before, 1]
+            dropout = np.minimum(np.ptp(spans[before], axis=1) / 5, _LONGEST_BETWEEN_FILES * clock.period)
+            runs_on = (gaps >= 0) & (gaps <= np.maximum(dropout, min(clock.gap, _STEPS_JUDGED * clock.period)))
+            links += [
+                (a, b) for a, b in zip(before[runs_on], after[runs_on], strict=True) if files[a].group == files[b].group
+            ]
+    for pair in np.array([pair for pair in links if pair[0] != pair[1]]):
+        takes[takes == takes[pair].max()] = takes[pair].min()
+    return takes
+
+
+def _counted(events: NDArray[np.bool_], before: int) -> NDArray[np.int64]:
+    """The running count, which is quicker so than by `cumsum` where they are few."""
+    return np.arange(before, before + events.sum() + 1).repeat(np.diff([0, *np.flatnonzero(events), len(events)]))
+
+
+def _natural(path: str) -> str:
+    """So that `log_10` follows `log_9`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
+
+
+def _other_rate(place: str, found: str, expected: str) -> EdgefourierError:
+    return EdgefourierError(
+        f"{place} has a sample rate of {found}, and the model's is {expected}; "
+        "a model serves one rate, so record or resample every take at that"
+    )
