@@ -6,6 +6,7 @@ import numpy as np
 
 from edgefourier.logs.schema import Input, Schema
 from edgefourier.model import Adaptation, Factor, Kind, Model, Product, fingerprint
+from edgefourier.model.envelope import NEWEST_FORMAT
 from edgefourier.model.teaching import Space, Teaching
 from edgefourier.model.terms import positions
 from edgefourier.signals import Band, Feature, Framing, FrontEnd, Reading, Total, TotalKind
@@ -23,7 +24,7 @@ def random_rows(seed, rows, inputs):
 def random_model(seed, inputs=4, classes=None, terms=None, concepts=None, version=None):
     """Odd seeds draw every setting from its whole range; even ones stay near what the packer writes.
 
-    Seeds 0 and 1 give format 1, 2 and 3 format 2, and so on in turn.
+    Seeds 0 and 1 give format 1, 2 and 3 the newest, and so on in turn.
     """
     random = np.random.default_rng(seed)
     classes = classes or int(random.choice([2, 2, 3, 7]))
@@ -31,11 +32,12 @@ def random_model(seed, inputs=4, classes=None, terms=None, concepts=None, versio
     concepts = concepts or int(random.integers(1, 5))
     schema = Schema(tuple(Input(f"x{i}") for i in range(inputs)), "label", tuple(f"c{c}" for c in range(classes)))
     weights = random.integers(-128, 128, (concepts, classes if classes > 2 else 1, terms), np.int8)
-    patience = None if (version or 1 + seed // 2 % 2) == 1 else (0, 3, 1, 65535)[seed // 4 % 4]
+    version = version or (1, NEWEST_FORMAT)[seed // 2 % 2]
+    patience = 65535 if version == 1 else (0, 3, 1, 65535)[seed // 4 % 4]
     return Model(
         schema=schema,
         fingerprint=fingerprint(schema),
-        terms=tuple(_random_term(random, number, inputs, patience is not None) for number in range(1, terms)),
+        terms=tuple(_random_term(random, number, inputs, version > 1) for number in range(1, terms)),
         weights=weights,
         gates=random.integers(-128, 128, (concepts, terms), np.int8) if random.random() < 0.5 else None,
         start=int(random.integers(concepts)),
@@ -43,6 +45,7 @@ def random_model(seed, inputs=4, classes=None, terms=None, concepts=None, versio
         adaptation=Adaptation(
             *(_random_setting(random, field.name, seed % 2) for field in fields(Adaptation)[:-1]), patience
         ),
+        version=version,
     )
 
 
@@ -97,11 +100,11 @@ def random_signal_model(seed, channels=None, features=12, framing=None, **shape)
     chosen = [Feature(reading(), bool(form), reading() if form == 2 else None) for form in forms]
     own = tuple(Channel(f"s{number}", int(random.choice([0, 0, 3, -2]))) for number in range(channels))
     front_end = FrontEnd(framing, own, (), (), (), 50.0).with_features(chosen)
-    return random_model(seed, features, version=2, **shape).behind(front_end)
+    return random_model(seed, features, version=NEWEST_FORMAT, **shape).behind(front_end)
 
 
 def teachable(model, seed=0, spare=None, axes=None):
-    """A format 2 model with random axes, means and bounds. Even seeds find about half of `random_rows` familiar."""
+    """The model with random axes, means and bounds. Even seeds find about half of `random_rows` familiar."""
     random, inputs = np.random.default_rng(seed), len(model.schema.inputs)
     axes = int(random.integers(1, 7)) if axes is None else axes
     classes = len(model.schema.classes) + (int(random.integers(3)) if spare is None else spare)
@@ -115,7 +118,14 @@ def teachable(model, seed=0, spare=None, axes=None):
     teaching = Teaching(space, stored.astype(np.uint8), means.astype(np.uint8), 0, int(random.integers(256)))
     positions = space.positions(model.terms, random_rows(seed, 64, inputs))
     threshold = np.median(np.square(positions[:, None] - means[stored > 0]).sum(axis=2).min(axis=1))
-    return replace(model, teaching=replace(teaching, threshold=min(int(threshold), 65535)))
+    return replace(model, version=NEWEST_FORMAT, teaching=replace(teaching, threshold=min(int(threshold), 65535)))
+
+
+def every_kind():
+    """Small models of the newest format that have each part between them: the known answers, and the fuzzer's seeds."""
+    plain = [random_model(seed, 3, version=NEWEST_FORMAT) for seed in range(8)]
+    windowed = [random_signal_model(seed, channels=1 + seed % 2, terms=2) for seed in range(len(FRAMINGS))]
+    return [*plain, *windowed, *(teachable(model, seed) for seed, model in enumerate(plain[:4] + windowed[:2]))]
 
 
 def random_readings(seed, rows, channels):

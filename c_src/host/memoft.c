@@ -68,7 +68,7 @@ static int align(table *t, const memoft_spectrum *first, int64_t count) {
     return 1;
 }
 
-static void add_multiple(double *restrict to, double factor, const double *restrict from, int64_t count) {
+static void add_multiple(double *__restrict to, double factor, const double *__restrict from, int64_t count) {
     for (int64_t i = 0; i < count; i++) to[i] += factor * from[i];
 }
 

@@ -6,27 +6,36 @@ if(SKBUILD_SABI_COMPONENT) # A free-threaded Python has no stable ABI.
 endif()
 set(host "${PROJECT_SOURCE_DIR}/host")
 
-function(add_binding subpackage name)
-  cmake_parse_arguments(ARG "" "" "HEADERS;SOURCES" ${ARGN})
+# cffi reads declarations alone, and knows the standard types. So the compiler's preprocessor runs with empty headers.
+set(empty "${CMAKE_CURRENT_BINARY_DIR}/empty")
+file(WRITE "${empty}/stddef.h" "")
+file(WRITE "${empty}/stdint.h" "")
+if(MSVC)
+  set(preprocess /nologo /EP)
+else()
+  set(preprocess -E -P)
+endif()
+file(GLOB public "${PROJECT_SOURCE_DIR}/src/*.h")
+
+# The module `name` has the functions of host/STEM.h and host/STEM.c.
+function(add_binding subpackage name stem)
   set(script "${CMAKE_CURRENT_SOURCE_DIR}/emit_binding.py")
   add_custom_command(
     OUTPUT ${name}.c
-    COMMAND Python::Interpreter "${script}" edgefourier.${subpackage}.${name} ${name}.c ${ARG_HEADERS}
-    DEPENDS "${script}" ${ARG_HEADERS}
+    COMMAND Python::Interpreter "${script}" edgefourier.${subpackage}.${name} ${name}.c "${host}/${stem}.h"
+      "${CMAKE_C_COMPILER}" ${preprocess} "-I${empty}" "-I${PROJECT_SOURCE_DIR}/src"
+    DEPENDS "${script}" "${host}/${stem}.h" ${public}
     VERBATIM)
-  Python_add_library(${name} MODULE ${stable_abi} WITH_SOABI ${name}.c ${ARG_SOURCES})
+  Python_add_library(${name} MODULE ${stable_abi} WITH_SOABI ${name}.c "${host}/${stem}.c")
   install(TARGETS ${name} DESTINATION edgefourier/${subpackage})
 endfunction()
 
-add_binding(fourier _memoft HEADERS "${host}/memoft.h" SOURCES "${host}/memoft.c")
-add_binding(learning _kernel HEADERS "${host}/kernel.h" SOURCES "${host}/kernel.c")
+add_binding(fourier _memoft memoft)
+add_binding(learning _kernel kernel)
 if(UNIX)
   target_link_libraries(_kernel PRIVATE m)
 endif()
-add_binding(runtime _native
-  HEADERS "${PROJECT_SOURCE_DIR}/src/edgefourier.h" "${PROJECT_SOURCE_DIR}/src/edgefourier_signal.h"
-    "${PROJECT_SOURCE_DIR}/src/edgefourier_ask.h" "${PROJECT_SOURCE_DIR}/src/edgefourier_teach.h" "${host}/replay.h"
-  SOURCES "${host}/replay.c")
+add_binding(runtime _native replay)
 set_target_properties(edgefourier PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(_native PRIVATE edgefourier)
 

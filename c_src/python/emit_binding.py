@@ -1,23 +1,16 @@
-"""Write the C source of a cffi module in API mode: emit_binding.py MODULE OUTPUT HEADER..."""
+"""Write the C source of a cffi module in API mode: emit_binding.py MODULE OUTPUT HEADER PREPROCESSOR..."""
 
-import re
+import subprocess
 import sys
 from pathlib import Path
 
 from cffi import FFI
 
 
-def declarations(header: Path) -> str:
-    """The part of a header that cffi can parse: no C++ guards, and no preprocessor lines."""
-    text = re.sub(r"#ifdef __cplusplus.*?#endif", "", header.read_text(), flags=re.DOTALL)
-    return re.sub(r"^#.*$", "", text, flags=re.MULTILINE)
-
-
-def main(module: str, output: str, *headers: str) -> None:
+def main(module: str, output: str, header: str, *preprocessor: str) -> None:
     ffi = FFI()
-    for header in headers:
-        ffi.cdef(declarations(Path(header)))
-    ffi.set_source(module, "".join(f'#include "{Path(header).as_posix()}"\n' for header in headers))
+    ffi.cdef(subprocess.check_output([*preprocessor, header], text=True))
+    ffi.set_source(module, f'#include "{Path(header).as_posix()}"\n')
     ffi.emit_c_code(output)
 
 

@@ -1,16 +1,17 @@
 /* edgefourier: a classifier that follows recurring concepts. MIT licence.
  *
- * For each row of inputs, in time order:
+ *     edgef_load(&ef, ram, sizeof ram, model, size, schema);   once
  *
- *     edgef_step(&answer, &ef, row, n);          once
- *     edgef_feedback(&ef, row, n, label, age);   if and when its true label arrives
+ *     edgef_step(&answer, &ef, row, n);                        for each row, in time order
+ *     edgef_feedback(&ef, row, n, label, age);                 if and when its true label arrives
  *
  * A row is one float for each input of the log that the model was packed from, in the log's order and units. A
- * category is its number; a missing value or an unknown category is a NaN. Floats are only ever read as bits.
+ * category is its number; a missing value or an unknown category is a NaN. Floats are only ever read as bits. A model
+ * that was packed with a window makes its own rows, with edgef_push and edgef_features.
  *
- * Nothing here allocates, recurses or has global state. Calls on one `edgef` must not overlap, predictions
- * included; separate handles are independent and may share a model. Pointers must be valid and not null. A call
- * that returns an error has changed neither the handle nor its RAM.
+ * Nothing here allocates, recurses or has global state. Calls on one `edgef` must not overlap, except as edgef_push
+ * says; separate handles are independent and may share a model. Pointers must be valid and not null. A call that
+ * returns an error has changed neither the handle nor anything that it has learnt.
  *
  * On AVR a model is read from program memory, within the first 64 KB, and on an ESP8266 it may be in flash. Define
  * EDGEF_READ_BYTE(pointer) when compiling the runtime to read it some other way.
@@ -21,18 +22,23 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define EDGEF_VERSION "0.2.0"  /* of this library */
-#define EDGEF_FORMAT_VERSION 1 /* the oldest model and state format that it reads */
-#define EDGEF_NEWEST_FORMAT 2  /* the newest format that it reads */
+#include "edgefourier_config.h"
+
+#define EDGEF_VERSION "0.2.0" /* of this library */
+#define EDGEF_NEWEST_FORMAT 3 /* it reads models and saved states of every format up to this one */
 
 #define EDGEF_ANY_SCHEMA UINT32_C(0)    /* for edgef_load */
 #define EDGEF_NO_CONCEPT 255u           /* for edgef_pin */
+#define EDGEF_ALL_CLASSES 255u          /* for edgef_forget */
+#define EDGEF_MAX_EXAMPLES 65535u       /* of one class, for edgef_teach */
 #define EDGEF_LABEL 0xFFFFu             /* for edgef_name */
+#define EDGEF_CHANNEL 0x2000u           /* for edgef_name: channel c is column EDGEF_CHANNEL + c */
 #define EDGEF_MISSING (-2147483647 - 1) /* for edgef_from_integers */
 
-/* A model may need optional parts, each of which has a source file and a header of its own. */
-#define EDGEF_PART_SIGNAL 1u /* edgefourier_signal.h: rows from raw samples */
-#define EDGEF_PART_TEACH 2u  /* edgefourier_teach.h: classes from examples, and unfamiliar rows */
+/* The parts of a model, and of a saved state. Each but the core has a switch in edgefourier_config.h. */
+#define EDGEF_PART_SIGNAL 1u /* rows from raw samples */
+#define EDGEF_PART_TEACH 2u  /* classes from examples */
+#define EDGEF_PART_CORE 128u /* the concepts, and what feedback teaches them */
 
 #ifdef __cplusplus
 extern "C" {
@@ -40,66 +46,92 @@ extern "C" {
 
 typedef enum {
     EDGEF_OK = 0,
-    EDGEF_ERR_FORMAT = 1,    /* not a model (or saved state), or one that breaks the format's rules */
-    EDGEF_ERR_VERSION = 2,   /* written in a format that this runtime does not know */
-    EDGEF_ERR_DAMAGED = 3,   /* cut short, or the checksum does not match */
-    EDGEF_ERR_FOREIGN = 4,   /* a model for other inputs or classes, or a state saved under another model */
-    EDGEF_ERR_SPACE = 5,     /* the buffer is too small */
-    EDGEF_ERR_ARGUMENT = 6,  /* a wrong number of inputs, or no such class or concept */
-    EDGEF_ERR_PART = 7,      /* the model needs an optional part: see edgef_load_with */
-    EDGEF_ERR_WINDOW = 8,    /* no whole window of samples is at hand: see edgef_features */
-    EDGEF_ERR_UNFAMILIAR = 9 /* the row is unlike every class, so nothing was learnt: see edgef_teach_observe */
+    EDGEF_ERR_FORMAT = 1,     /* not a model (or saved state), or one that breaks the format's rules */
+    EDGEF_ERR_VERSION = 2,    /* written in a format that this runtime does not know */
+    EDGEF_ERR_DAMAGED = 3,    /* cut short, or the checksum does not match */
+    EDGEF_ERR_FOREIGN = 4,    /* a model for other inputs or classes, or a state saved under another model */
+    EDGEF_ERR_SPACE = 5,      /* the buffer is too small */
+    EDGEF_ERR_ARGUMENT = 6,   /* a wrong number of inputs, or no such class or concept */
+    EDGEF_ERR_PART = 7,       /* the model needs a part that is switched off, or the call a part that the model lacks */
+    EDGEF_ERR_WINDOW = 8,     /* no whole window of samples is at hand: see edgef_features */
+    EDGEF_ERR_UNFAMILIAR = 9, /* the row is unlike every class of a teachable model, so nothing was learnt */
+    EDGEF_ERR_STORE = 10,     /* the firmware's own read or write failed */
+    EDGEF_PARTIAL = 11        /* no error: some of a saved state was restored, and edgef_dropped says what was not */
 } edgef_status;
 
 typedef struct {
-    uint32_t identity;    /* checksum of all that is executed; names are left out */
-    uint32_t schema;      /* fingerprint of how inputs, categories and classes are numbered */
-    uint32_t ram_bytes;   /* exactly what edgef_load needs */
-    uint32_t saved_bytes; /* exactly what edgef_save writes */
-    uint16_t inputs;      /* floats in a row */
-    uint8_t classes;
+    uint32_t identity;     /* checksum of all that is executed; names are left out */
+    uint32_t schema;       /* fingerprint of how inputs, categories and classes are numbered */
+    uint32_t axes;         /* fingerprint of a teachable model's axes: examples carry over between models that share it */
+    uint32_t ram_bytes;    /* exactly what edgef_load needs */
+    uint32_t saved_bytes;  /* exactly what edgef_save writes */
+    uint16_t inputs;       /* floats in a row */
+    uint16_t window;       /* instants in a window; this and the next two are 0 if the model has none */
+    uint16_t hop;          /* instants from one window to the next */
+    uint8_t channels;      /* samples in an instant */
+    uint8_t classes;       /* the log's */
+    uint8_t spare_classes; /* numbered after those, and never answered until they are taught */
     uint8_t concepts;
-    uint8_t parts;        /* the optional parts that it needs: a sum of EDGEF_PART_ values */
+    uint8_t parts;         /* those that it has beside the core: a sum of EDGEF_PART_ values */
 } edgef_info;
 
+/* A field that belongs to a part is 0 without that part. */
 typedef struct {
     uint8_t label;      /* the class's number */
     uint8_t confidence; /* its estimated probability, where 255 is 1 */
     uint8_t active;     /* the concept that answered */
+    uint8_t unfamiliar; /* 1 if the distance is past the threshold that pack set, else 0 */
+    uint32_t distance;  /* squared, to a teachable model's nearest class: noise adds about 36 for each axis */
 } edgef_answer;
 
-/* A loaded model: 28 bytes on a 32-bit chip. The fields are private. */
+/* Within a handle: where a part is. */
+typedef struct {
+    const uint8_t *section; /* within the model, or NULL if that lacks the part */
+    void *ram;              /* within the caller's buffer */
+} edgef_part;
+
+/* A loaded model. On a 32-bit chip it takes 32 bytes, and 8 for each part that is on. The fields are private. */
 typedef struct {
     const uint8_t *model;   /* the caller's bytes */
     const uint8_t *weights; /* within them */
-    int16_t *ram;           /* within the caller's RAM, which holds what is saved, then scratch */
-    int16_t *scores;        /* scratch: a score for each class, then a byte for each term's value */
-    uint16_t inputs;        /* this and the rest are copied from the model's header */
+    int16_t *words;         /* within the caller's buffer: all that the core has learnt */
+    int16_t *scores;        /* after those, scratch: a score for each class, then a byte for each term's value */
+    uint16_t inputs;        /* this and the next five come from the model's header */
     uint16_t terms;
     uint16_t corrected;     /* how many of the first terms have a correction */
-    uint16_t concept_bytes; /* of weights for each concept */
+    uint16_t patience;
     uint8_t classes;
     uint8_t concepts;
     uint8_t first;          /* the first class with weights: 1 if there are two classes, else 0 */
-    uint8_t guarded;        /* 1 from format 2 on, where labels must earn belief, else 0 */
+    uint8_t dropped;        /* for edgef_dropped */
+    uint16_t concept_bytes; /* of weights for each concept */
+#if EDGEF_SIGNAL
+    edgef_part signal;
+#endif
+#if EDGEF_TEACH
+    edgef_part teach;
+#endif
 } edgef;
 
-/* Validate a whole model, at any alignment, and describe it. `size` is the file's exact length. `*info` means
- * nothing after an error other than EDGEF_ERR_PART, which says that all is valid but for the sections that
- * `info->parts` names, which their own parts must check. */
+/* ---- Loading ---- */
+
+/* Validate a whole model, at any alignment, and describe it. `size` is the file's exact length. After an error `*info`
+ * means nothing, except that after EDGEF_ERR_PART `info->parts` is set. */
 edgef_status edgef_check(edgef_info *info, const uint8_t *model, size_t size);
 
-/* Validate a model and start it afresh. The model and `ram` stay the caller's, and must stay in place and untouched
- * while `ef` is in use. Unless `schema` is EDGEF_ANY_SCHEMA, a model with another fingerprint is refused.
+/* Validate a model and start all its parts afresh, in one buffer of any type and alignment. The model and `ram` stay
+ * the caller's, and must stay in place and untouched while `ef` is in use. Unless `schema` is EDGEF_ANY_SCHEMA, a model
+ * with another fingerprint is refused.
  *
  * To swap models, call this again with the same handle and RAM: if the new model is refused, the old one goes on. */
-edgef_status edgef_load(edgef *ef, int16_t *ram, size_t ram_bytes, const uint8_t *model, size_t size,
-                        uint32_t schema);
+edgef_status edgef_load(edgef *ef, void *ram, size_t ram_bytes, const uint8_t *model, size_t size, uint32_t schema);
 
-/* edgef_load, for firmware that itself loads and runs the optional parts in the sum `parts`. A model that needs any
- * other is refused. */
-edgef_status edgef_load_with(edgef *ef, int16_t *ram, size_t ram_bytes, const uint8_t *model, size_t size,
-                             uint32_t schema, unsigned parts);
+/* A name as the user wrote it (UTF-8, NUL-terminated, inside the model, so in program memory on AVR), or NULL if
+ * the model does not hold it. `column` is an input's number or EDGEF_LABEL. Entry 0 is the column's own name, and
+ * entry 1 + i is its category or class i. */
+const char *edgef_name(const edgef *ef, unsigned column, unsigned entry);
+
+/* ---- Answering ---- */
 
 /* Classify a row and then take it as evidence: edgef_predict and edgef_observe, in little more time than the first. */
 edgef_status edgef_step(edgef_answer *answer, edgef *ef, const float *row, size_t inputs);
@@ -107,20 +139,30 @@ edgef_status edgef_step(edgef_answer *answer, edgef *ef, const float *row, size_
 /* Classify a row. Only scratch RAM is written, so no later answer depends on this call. */
 edgef_status edgef_predict(edgef_answer *answer, const edgef *ef, const float *row, size_t inputs);
 
+/* Take a row as evidence of what is going on, without its label. Call it once for each row, in order, after the
+ * row's prediction and before its feedback. It is also the clock by which labels become overdue: without it, what
+ * they taught is never set aside. A teachable model passes over an unfamiliar row, here and in edgef_feedback. */
+edgef_status edgef_observe(edgef *ef, const float *row, size_t inputs);
+
 /* Any class's estimated probability, where 255 is 1, or 0 if there is no such class. Call it straight after
  * edgef_step or edgef_predict: the next call that takes a row overwrites what it reads. */
 unsigned edgef_probability(const edgef *ef, unsigned label);
 
-/* Take a row as evidence of what is going on, without its label. Call it once for each row, in order, after the
- * row's prediction and before its feedback. It is also the clock by which labels become overdue: without it, what
- * they taught is never set aside. */
-edgef_status edgef_observe(edgef *ef, const float *row, size_t inputs);
+/* The same more finely, as -log2 of the probability, where 256 is one bit; 32,767 if there is no such class. */
+unsigned edgef_loss(const edgef *ef, unsigned label);
+
+/* Make a row from integer readings in the log's own units, with no floating-point code. Each becomes the float that
+ * the same number in the log became (the nearest, ties to even), and EDGEF_MISSING becomes a NaN. */
+void edgef_from_integers(float *row, const int32_t *readings, size_t inputs);
+
+/* ---- Adapting ---- */
 
 /* Learn from a row's true label, at any later time: rescore every concept, switch if one leads, and adjust the
- * correction. `age` is how many rows have come since that one: 0 for the latest, UINT16_MAX if many or unknown.
+ * correction. `age` is how many rows have come since that one: 0 for the latest, UINT16_MAX if many or unknown. A spare
+ * class takes no feedback.
  *
- * From format 2 on, labels are believed only once they have named two classes, and for as long as they keep coming.
- * Until then they teach nothing, and whenever they are overdue the stored model answers. See docs/adapting.md. */
+ * Labels are believed only once they have named two classes, and for as long as they keep coming. Until then they teach
+ * nothing, and whenever they are overdue the stored model answers. See docs/adapting.md. */
 edgef_status edgef_feedback(edgef *ef, const float *row, size_t inputs, unsigned label, uint16_t age);
 
 /* Hold a concept that the firmware knows to be in force; EDGEF_NO_CONCEPT lets switching go on. */
@@ -133,94 +175,105 @@ void edgef_correct(edgef *ef, int enabled);
  * the device has met something that no stored concept covers, and its state is worth saving for `edgefourier merge`. */
 unsigned edgef_novelty(const edgef *ef);
 
+/* What edgef_ask keeps: 20 bytes. The fields are private. It settles within a few dozen labels, so it is not saved. */
+typedef struct {
+    uint32_t every;  /* rows for each label */
+    uint32_t credit; /* rows that have not been spent on one */
+    uint32_t phase;  /* towards the next tick */
+    uint32_t waited; /* ticks since the latest label */
+    uint32_t doubt;  /* a lead below this, for each of those ticks, is doubtful */
+} edgef_asker;
+
+/* Start afresh, asking for at most one label in `rows`, on average. With 0 it never asks. */
+void edgef_ask_every(edgef_asker *asker, uint16_t rows);
+
+/* Nonzero if the latest row is worth a person's label. Call it once for each row, straight after a step or a prediction.
+ *
+ * It asks where the best class leads by least or, if only labels can switch the model's concepts, where the nearest
+ * rival concept disagrees most. The longer it has waited, the less that takes. It saves up to eight unspent labels, and
+ * never lets more than three times `rows` go by, since a model can be sure and wrong. */
+int edgef_ask(edgef_asker *asker, const edgef *ef);
+
+/* ---- Saving ---- */
+
 /* Write all that the device has learnt, and no row, as edgef_info.saved_bytes bytes of RAM that mean the same on
  * any chip. */
 edgef_status edgef_save(uint8_t *saved, size_t capacity, const edgef *ef);
 
-/* Go on from a saved state, which is in RAM, and must be whole and come from a model of the same identity.
+/* Go on from a saved state, which is in RAM, and must be whole. Each part takes what it saved if that still fits: the
+ * core under a model of the same identity, and examples under one with the same axes, as `pack --like` keeps them.
+ * If only some do, the result is EDGEF_PARTIAL, and the others are left as they were.
+ *
  * The state holds what edgef_pin and edgef_correct had set when it was saved, and that replaces what they have set
  * since. So restore first, and then call them. */
 edgef_status edgef_restore(edgef *ef, const uint8_t *saved, size_t size);
 
-/* Make a row from integer readings in the log's own units, with no floating-point code. Each becomes the float that
- * the same number in the log became (the nearest, ties to even), and EDGEF_MISSING becomes a NaN. */
-void edgef_from_integers(float *row, const int32_t *readings, size_t inputs);
+/* What the latest state to be restored held in vain: a sum of EDGEF_PART_ values, and 0 if it was taken whole. */
+unsigned edgef_dropped(const edgef *ef);
 
-/* A name as the user wrote it (UTF-8, NUL-terminated, inside the model, so in program memory on AVR), or NULL if
- * the model does not hold it. `column` is an input's number or EDGEF_LABEL. Entry 0 is the column's own name, and
- * entry 1 + i is its category or class i. */
-const char *edgef_name(const edgef *ef, unsigned column, unsigned entry);
+/* Two slots of lasting memory, numbered 0 and 1, such as two flash sectors, halves of an EEPROM or files. Saves go to
+ * each in turn, so a power cut loses at most the one under way. Both functions return 0 for success. */
+typedef struct {
+    /* Fill `bytes` from a slot. Where it has never been written, any bytes will do. */
+    int (*read)(void *context, unsigned slot, size_t offset, uint8_t *bytes, size_t size);
+    /* Replace a slot's content, after erasing it if need be. The other slot must not be disturbed. */
+    int (*write)(void *context, unsigned slot, const uint8_t *bytes, size_t size);
+    void *context;       /* passed to both */
+    size_t slot_bytes;   /* what a slot can hold. Leave room for a larger model, since slots must not move */
+    uint8_t *buffer;     /* scratch, in use only during a call */
+    size_t buffer_bytes; /* at least edgef_info.saved_bytes */
+} edgef_store;
 
-/* For the optional parts' own use: one part's section in a model for which edgef_check gave EDGEF_ERR_PART, and its
- * size. NULL if the model has no such section, or if its sections are wrongly framed. */
-const uint8_t *edgef_section(size_t *size, const uint8_t *model, unsigned part);
+/* Save to the slot that does not hold the latest whole state. A slot then holds an ordinary saved state. */
+edgef_status edgef_store_save(const edgef_store *store, const edgef *ef);
 
-/* Also theirs: a row's terms, in the scratch RAM; the second half of edgef_step; one class's probability, where 255 is
- * 1, from how far each is behind the best; and the CRC-32 of some RAM. */
-void edgef_terms(const edgef *ef, const float *row);
-void edgef_finish_step(edgef *ef);
-unsigned edgef_softmax(const uint32_t *gaps, unsigned classes, unsigned label);
-uint32_t edgef_checksum(const uint8_t *saved, const uint8_t *end);
+/* edgef_restore from the latest whole state. EDGEF_ERR_FORMAT says that neither slot holds one, as on a new device. */
+edgef_status edgef_store_restore(edgef *ef, const edgef_store *store);
+
+/* ---- Raw samples, for a model that was packed with a window ---- */
+#if EDGEF_SIGNAL
+
+/* Take one instant: a sample for each channel, in the log's order and at its rate. For a reading that is missing, push
+ * that channel's last sample again. Returns nonzero if this instant completes a window.
+ *
+ * No window is stored: each sample is folded into running totals, in a time that the model bounds. On a single core this
+ * may be called from an interrupt, during any call but edgef_load and edgef_restart. It runs from flash, so on an ESP
+ * chip pass the samples out of the interrupt through a queue. */
+int edgef_push(edgef *ef, const int16_t *samples);
+
+/* Make a row from the window that edgef_push completed. The window lasts until a further slice has been pushed, which
+ * is a hop or a part of one (the exported header says how long). Before the first window, or if the call comes or
+ * ends too late, it returns EDGEF_ERR_WINDOW, and the row means nothing. */
+edgef_status edgef_features(float *row, size_t inputs, edgef *ef);
+
+/* Forget all samples so far, so that no window spans a gap. Call it when sampling has paused or overrun. */
+void edgef_restart(edgef *ef);
+
+/* Make an instant from readings in the log's units, as the host does, with no floating-point code: scale each, round
+ * it and clip it to an int16_t. A NaN leaves its sample as it was. A log of integers that fit needs no such step. */
+void edgef_from_floats(int16_t *samples, const edgef *ef, const float *readings);
+
+#endif
+
+/* ---- Examples, for a model that was packed with --teachable ---- */
+#if EDGEF_TEACH
+
+/* Take a row as an example of a class, in any order. A class is the mean of its examples, which unlike feedback does
+ * not fade. One that has EDGEF_MAX_EXAMPLES takes no more, and gives EDGEF_ERR_SPACE.
+ *
+ * To vet an example, predict it first: if it is familiar and the label is another, it looks like that other class. */
+edgef_status edgef_teach(edgef *ef, const float *row, size_t inputs, unsigned label);
+
+/* Drop the examples of one class, or of EDGEF_ALL_CLASSES. */
+edgef_status edgef_forget(edgef *ef, unsigned label);
+
+/* How many examples a class has; 0 if there is no such class. */
+unsigned edgef_examples(const edgef *ef, unsigned label);
+
+#endif
 
 #ifdef __cplusplus
 }
 #endif
-
-#endif
-
-/* ---- No part of the API: what the runtime's sources and the exported ones share ---- */
-#if defined(EDGEFOURIER_PRIVATE) && !defined(IN_FLASH)
-
-/* An AVR's pointers reach only the first 64 KB of flash. The linker puts these sections there, ahead of other data. */
-#if defined(__AVR__)
-#include <avr/pgmspace.h>
-#define SECTION_OF(line) __attribute__((section(".progmem.gcc_edgefourier" #line)))
-#define OWN_SECTION(line) SECTION_OF(line)
-#define IN_FLASH OWN_SECTION(__LINE__)
-#define READ_FLASH(pointer) pgm_read_byte(pointer)
-#elif defined(ESP8266) || defined(ARDUINO_ARCH_ESP8266)
-#include <pgmspace.h>
-#define IN_FLASH PROGMEM
-#define READ_FLASH(pointer) pgm_read_byte(pointer)
-#else
-#define IN_FLASH
-#define READ_FLASH(pointer) (*(pointer))
-#endif
-
-#ifdef __AVR__
-#define EIGHT_BITS 1
-#else
-#define EIGHT_BITS 0
-#endif
-
-/* Several large models could still pass that limit. */
-#if defined(__AVR__) && FLASHEND > 0xFFFF
-#define IS_IN_REACH(table) (__extension__ pgm_get_far_address(table) + sizeof(table) <= 0xFFFFul)
-#else
-#define IS_IN_REACH(table) 1
-#endif
-
-/* OWN_FRAME is for a helper that, inlined, would make the code larger, a loop slower or the stack deeper. COPIED is for
- * one whose callers should each have their own, since firmware links only one or they pass it constants. */
-#ifdef __GNUC__
-#define OWN_FRAME __attribute__((noinline))
-#define COPIED __attribute__((always_inline)) inline
-#else
-#define OWN_FRAME
-#define COPIED inline
-#endif
-
-#ifndef EDGEF_READ_BYTE
-#define EDGEF_READ_BYTE(pointer) READ_FLASH(pointer)
-#endif
-
-/* Tables are read a byte at a time, so at any alignment. */
-#define U8(pointer) ((unsigned)EDGEF_READ_BYTE(pointer))
-#define I8(pointer) ((int8_t)EDGEF_READ_BYTE(pointer))
-#define U16(pointer) (U8(pointer) * 256u + U8((pointer) + 1))
-
-/* In a float's bits. */
-#define SIGN UINT32_C(0x80000000)
-#define INFINITE UINT32_C(0x7F800000)
 
 #endif

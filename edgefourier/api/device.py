@@ -26,9 +26,8 @@ from edgefourier.logs.schema import Block, Log
 from edgefourier.model import Refusal, decode_state
 from edgefourier.model.labels import Label
 from edgefourier.model.packed import BIT
-from edgefourier.model.teaching import decode_examples
 from edgefourier.runtime import Answers, Runtime
-from edgefourier.runtime.native import unpacked
+from edgefourier.runtime.native import ANSWER
 from edgefourier.text import listing
 
 FULL_CONFIDENCE = 255
@@ -186,14 +185,10 @@ class Device:
         no names, so spare classes lose theirs.
         """
         data = read_small(state) if isinstance(state, str | os.PathLike) else bytes(state)
-        contents = self._model._contents
         try:
             whole = self._runtime.restore(data)
-        except Refusal:  # C has only a status, and the decoders say why in words.
-            if contents.teaching is not None:
-                decode_examples(data, contents.teaching, len(contents.schema.classes))
-            else:
-                decode_state(data, contents)
+        except Refusal:  # C has only a status, and the decoder says why in words.
+            decode_state(data, self._model._contents)
             raise
         self._name(Classes.of(self._model))
         return whole
@@ -201,9 +196,8 @@ class Device:
     def __reduce__(self) -> tuple[type["Device"], tuple[Model], tuple[bytes, tuple[str, ...]]]:
         return Device, (self._model,), (self.save(), self._classes.spare)
 
-    def __setstate__(self, state: bytes | tuple[bytes, tuple[str, ...]]) -> None:
-        """The first release pickled the saved state alone."""
-        saved, spare = (state, ()) if isinstance(state, bytes) else state
+    def __setstate__(self, state: tuple[bytes, tuple[str, ...]]) -> None:
+        saved, spare = state
         self.restore(saved)
         self._name(Classes(self._classes.own, spare))
 
@@ -244,25 +238,24 @@ class Device:
         return next(self._unlabelled(table).blocks()).x.tobytes()
 
     def _gather(self, log: Log, answer: Callable[[Block], Answers]) -> Predictions:
-        tables, distances, ends = [np.empty((0, 3), np.uint8)], [np.empty(0, np.uint32)], [np.empty(0, np.int64)]
+        parts, ends = [np.empty(0, ANSWER)], [np.empty(0, np.int64)]
         for block, own in with_ends(log):
-            answers = answer(block)
-            tables.append(answers.table)
-            distances.append(answers.distances)
+            parts.append(answer(block).fields)
             ends += [] if own is None else [own]
-        label, confidence, concept = np.concatenate(tables).T
+        fields = np.concatenate(parts)
         return Predictions(
-            self._classes.array(label),
-            confidence / FULL_CONFIDENCE,
-            concept.astype(np.intp),
+            self._classes.array(fields["label"]),
+            fields["confidence"] / FULL_CONFIDENCE,
+            fields["active"].astype(np.intp),
             None if self._model._contents.front_end is None else np.concatenate(ends),
-            unfamiliarity(self._model, np.concatenate(distances)),
+            unfamiliarity(self._model, fields["distance"]),
         )
 
 
-def _prediction(labels: tuple[Label, ...], threshold: int | None, answer: int) -> Prediction:
-    label, confidence, concept, distance = unpacked(answer)
-    return Prediction(labels[label], confidence / FULL_CONFIDENCE, concept, threshold and distance / threshold)
+def _prediction(labels: tuple[Label, ...], threshold: int | None, answer: bytes) -> Prediction:
+    [fields] = np.frombuffer(answer, ANSWER)
+    confidence, distance = int(fields["confidence"]) / FULL_CONFIDENCE, int(fields["distance"])
+    return Prediction(labels[fields["label"]], confidence, int(fields["active"]), threshold and distance / threshold)
 
 
 def predict(

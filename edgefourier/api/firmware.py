@@ -2,20 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
 from edgefourier.api.model import Model, as_model
-from edgefourier.api.reading import ReadKeywords, Rows, counted
+from edgefourier.api.reading import ReadKeywords, Rows
 from edgefourier.api.windows import open_for
 from edgefourier.codegen import Target, bundles
-from edgefourier.emulation.builds import compiled_for
-from edgefourier.emulation.hosted import Hosted
-from edgefourier.emulation.parity import ChipReport, verify_on_chip
+from edgefourier.emulation.parity import ChipReport, verify_compiled, verify_on_chip
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import PathLike
 from edgefourier.progress import Progress, silent
-from edgefourier.runtime.parity import compare, compare_windows
+from edgefourier.runtime.parity import compare
 from edgefourier.signals.rows import WindowLog
 
 
@@ -39,12 +36,31 @@ def export(
     name: str = "model",
     keep_names: bool = False,
     compiled: bool = False,
+    rate: float | None = None,
 ) -> list[Path]:
-    """Write the runtime and the model as sources for one kind of firmware project. Returns the files.
+    """Write the runtime and the model as sources for one kind of firmware project.
 
-    A `compiled` model is C code of its own, which is faster and needs no runtime, but cannot be swapped in the field.
+    Parameters
+    ----------
+    model : Model or path
+    folder : path
+        It may hold earlier exports. A file that you wrote or changed is never overwritten.
+    target : {"c", "arduino", "platformio", "zephyr", "esp-idf", "micropython"}
+    name : str
+        The prefix of the model's files and C names.
+    keep_names : bool
+        Whether the names of inputs and categories stay in flash.
+    compiled : bool
+        Whether the model is C code of its own, which is faster, but cannot be swapped in the field.
+    rate : float, optional
+        The log's readings a second, at which the example samples, if the model does not hold it.
+
+    Returns
+    -------
+    list of Path
+        The files.
     """
-    return bundles.export(as_model(model)._contents, Path(folder), target, name, keep_names, compiled)
+    return bundles.export(as_model(model)._contents, Path(folder), target, name, keep_names, compiled, rate)
 
 
 def verify(
@@ -59,7 +75,20 @@ def verify(
 ) -> Verification:
     """Replay a log on the C runtime and on its Python twin, or on an emulated chip, and compare them bit for bit.
 
-    With `compiled`, the model as `export` compiles it takes the runtime's place.
+    Parameters
+    ----------
+    model : Model or path
+    log, y, **read
+        As for `predict`.
+    chip : {"cortex-m0", "cortex-m4", "rv32imc", "atmega328p"}, optional
+    compiled : bool
+        Whether the runtime is compared with the model as `export` compiles it.
+    progress : callable
+        Is given a stage, a count done and a total.
+
+    Returns
+    -------
+    Verification
     """
     model = as_model(model)
     rows = open_for(model, log, y, read)
@@ -69,10 +98,8 @@ def verify(
     if chip is not None:
         report = verify_on_chip(model._contents, samples, chip, progress, compiled)
         return Verification(report.rows, report.first_differing_row, report.difference, report)
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        hosted = Hosted(compiled_for(model._contents, samples), Path(folder)) if compiled else None
-        if isinstance(rows, WindowLog):
-            parity = compare_windows(bytes(model), rows, progress, hosted, hosted)
-        else:
-            parity = compare(bytes(model), counted(rows, "comparing", progress), hosted)
+    if compiled:
+        parity = verify_compiled(model._contents, samples, progress)
+    else:
+        parity = compare(bytes(model), rows if isinstance(rows, WindowLog) else rows.blocks(), progress)
     return Verification(parity.rows, parity.first_difference, parity.detail or None, None)

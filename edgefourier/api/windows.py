@@ -17,7 +17,7 @@ from edgefourier.logs.reading import SourceLog
 from edgefourier.logs.schema import TAKES_PER_LOG, Block, Log
 from edgefourier.logs.sources import names_in
 from edgefourier.progress import Progress, silent
-from edgefourier.runtime import Signal
+from edgefourier.runtime import Runtime
 from edgefourier.signals.rows import WindowLog
 
 _LARGEST = np.finfo(np.float32).max
@@ -81,8 +81,8 @@ class WindowReader:
     """Makes the row of one window: a table of samples by channels or, for one channel, a sequence."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._signal = model, Signal(bytes(model))
-        self._shape = self._signal.info.window, self._signal.info.channels
+        self._model, self._runtime = model, Runtime(bytes(model))
+        self._shape = self._runtime.info.window, self._runtime.info.channels
 
     def read(self, window: Any) -> NDArray[np.float32]:
         if not is_table(window) and np.ndim(window) == 1 and not isinstance(window[0], Mapping):
@@ -95,8 +95,8 @@ class WindowReader:
             )
         is_plain = type(samples) is np.ndarray and samples.shape == self._shape and samples.dtype.kind in "iuf"
         if is_plain and abs(samples).max() < _LARGEST:  # Nothing is missing, so C can take it as it is.
-            self._signal.restart()
-            rows = self._signal.push(samples)
+            self._runtime.restart()
+            rows = self._runtime.push(samples)
         else:
             rows = next(open_for(self._model, samples, np.full(length, np.nan), {}).blocks()).x
         row: NDArray[np.float32] = rows[0]

@@ -184,6 +184,7 @@ def _export(parser: ArgumentParser) -> None:
     add("--name", help="the prefix of the model's files and C names (default: model)")
     add("--keep-names", action="store_true", help="keep the names of inputs and categories in flash")
     add("--compiled", action="store_true", help="write the model as C code: faster, but not replaceable in the field")
+    add("--rate", type=float, metavar="HZ", help="the log's readings a second, if the model does not hold it")
 
 
 def _merge(parser: ArgumentParser) -> None:

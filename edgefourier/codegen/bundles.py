@@ -1,29 +1,42 @@
 """A model as a library for firmware: the runtime, the model's sources, build files and an example."""
 
+import json
+import math
 import re
+from itertools import combinations
 from pathlib import Path
+from typing import Any
 
+from edgefourier import __version__
 from edgefourier.c_sources import RUNTIME
 from edgefourier.codegen import TARGETS, Target
-from edgefourier.codegen.compiled.source import compiled_fields, translated
+from edgefourier.codegen.board.self_test import digest_of
+from edgefourier.codegen.calls import calls_of
+from edgefourier.codegen.compiled import constants, front_end, terms
 from edgefourier.codegen.folders import write_files
 from edgefourier.codegen.micropython import micropython_files
-from edgefourier.codegen.signals import signal_fields
-from edgefourier.codegen.sources import TEMPLATES, filled, model_fields, optional_parts, template
-from edgefourier.codegen.teaching import teaching_fields
+from edgefourier.codegen.sources import TEMPLATES, Names, enum, render, self_test_steps
 from edgefourier.errors import EdgefourierError
-from edgefourier.model import Model
+from edgefourier.model import Model, encode, identity
+from edgefourier.model.envelope import NEWEST_FORMAT
+from edgefourier.model.parts import CORE, PARTS
+from edgefourier.model.state import record_bytes
+from edgefourier.runtime import twin
+from edgefourier.runtime.twin.parts import ANSWER_FIELDS
 
 _NAME = re.compile(r"(?!edgef(ourier)?(_|$))[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _MAX_NAME = 32
 _EXAMPLES: dict[Target, tuple[str, str]] = {
     "c": ("main.c", "main.c"),
-    "arduino": ("@name@.ino", "sketch.cpp"),
+    "arduino": ("{}.ino", "sketch.cpp"),
     "platformio": ("src/main.cpp", "sketch.cpp"),
     "zephyr": ("src/main.c", "main.c"),
     "esp-idf": ("main/main.c", "main.c"),
 }
 """Where each target's example goes, and its template. The rest of a bundle is the folder templates/<target>."""
+_SWITCHES = ".edgefourier.json"
+"""For each model in a folder, the switches that it uses."""
+_SECTOR_BYTES = 4096
 
 
 def export(
@@ -33,12 +46,13 @@ def export(
     name: str = "model",
     keep_names: bool = False,
     compiled: bool = False,
+    rate: float | None = None,
 ) -> list[Path]:
     """Write a library for one of `TARGETS` into a folder, all or nothing, and return the paths of its files.
 
     `name` starts the model's file names and C names, so models of different names can share a folder and a binary.
-    Only the classes' names stay in the model's bytes, unless `keep_names`. A `compiled` model is C code that needs no
-    runtime. An earlier export is brought up to date; a file that the user wrote or changed is never overwritten.
+    Only the classes' names stay in the model's bytes, unless `keep_names`. A `compiled` model is C code of its own.
+    An earlier export is brought up to date; a file that the user wrote or changed is never overwritten.
     """
     if target not in TARGETS:
         raise EdgefourierError(f"there is no target {target!r}; choose from {', '.join(TARGETS)}")
@@ -47,43 +61,110 @@ def export(
             f"{name!r} cannot name a model in C; give up to {_MAX_NAME} lower-case letters, digits and single "
             "underscores that start with a letter, and not with the runtime's own 'edgef'"
         )
+    rate = _rate(model, rate)
     if target != "micropython":
-        return write_files(folder, c_files(model, target, name, keep_names, compiled))
+        files = c_files(model, target, name, keep_names, compiled, rate, _switches_in(folder))
+        return write_files(folder, files, replacing="src/edgefourier")
     if compiled:
         raise EdgefourierError(
             "--compiled writes C, which MicroPython cannot import; leave it out, or export for another platform"
         )
-    return write_files(folder, micropython_files(model, name, keep_names))
+    return write_files(folder, micropython_files(model, name, keep_names, rate))
 
 
-def c_files(model: Model, target: Target, name: str, keep_names: bool, compiled: bool) -> dict[str, str]:
-    """The text of each file of a bundle, by its path there."""
-    fields, (path, kind) = _fields(model, target, name, keep_names), _EXAMPLES[target]
-    example = filled(template("teach_" * (model.teaching is not None) + kind), fields)
-    if compiled:
-        fields |= compiled_fields(model, name, fields, keep_names)
-    templates = {f"src/@name@.efp.{end}": template("compiled/" * compiled + f"model.{end}") for end in "hc"}
+def c_files(
+    model: Model,
+    target: Target = "c",
+    name: str = "model",
+    keep_names: bool = False,
+    compiled: bool = False,
+    rate: float | None = None,
+    switches: dict[str, list[str]] | None = None,
+) -> dict[str, str]:
+    """The text of each file of a bundle, by its path there. `switches` are those of the models that it joins."""
+    values, (path, example) = _values(model, name, keep_names, compiled), _EXAMPLES[target]
+    values |= {"target": target, "rate": rate, "version": __version__}
+    switches = (switches or {}) | {name: ["tables"] * (not compiled) + [part.name for part in model.parts]}
+    sources = filter(Path.is_file, sorted(RUNTIME.rglob("*")))
+    files = {f"src/{each.relative_to(RUNTIME).as_posix()}": each.read_text("utf-8") for each in sources}
+    files["src/edgefourier_config.h"] = render("config.h", parts=PARTS, switches=set().union(*switches.values()))
+    files[_SWITCHES] = json.dumps(switches, sort_keys=True) + "\n"
+    templates = {f"src/{name}.efp.h": "model.h", f"src/{name}.efp.c": "model.c"}
     for each in sorted(filter(Path.is_file, (TEMPLATES / target).rglob("*"))):
-        place = each.relative_to(TEMPLATES / target).as_posix().replace("example/", "examples/@name@/")
-        templates[place] = each.read_text("utf-8")
-    files = {filled(place, fields): filled(text, fields) for place, text in templates.items()}
-    files[filled(f"examples/@name@/{path}", fields)] = translated(example, name) if compiled else example
-    return files if compiled else _runtime(model) | files
+        place = each.relative_to(TEMPLATES / target).as_posix()
+        templates[place.replace("example/", f"examples/{name}/")] = f"{target}/{place}"
+    templates[f"examples/{name}/{path.format(name)}"] = example
+    return files | {place: render(template, **values) for place, template in templates.items()}
 
 
-def _runtime(model: Model) -> dict[str, str]:
-    stems = ["edgefourier", *(f"edgefourier_{part}" for part in ("ask", *optional_parts(model)))]
-    names = (f"{stem}.{end}" for stem in stems for end in "hc")
-    return {f"src/{name}": (RUNTIME / name).read_text("utf-8") for name in names}
+def _rate(model: Model, given: float | None) -> float | None:
+    logged = None if model.front_end is None else model.front_end.rate
+    if given is not None and not 1e-9 <= given <= 1e9:
+        raise EdgefourierError(f"--rate is the log's readings a second, so it cannot be {given}")
+    if logged and given and not math.isclose(given, logged, rel_tol=0.01):
+        raise EdgefourierError(
+            f"the model was packed from {logged:g} samples a second, and is wrong at {given:g}; leave out --rate"
+        )
+    return logged if given is None else float(given)
 
 
-def _fields(model: Model, target: Target, name: str, keep_names: bool) -> dict[str, str]:
-    [version] = re.findall(r'#define EDGEF_VERSION "(.*?)"', (RUNTIME / "edgefourier.h").read_text("utf-8"))
-    entry = (
-        "void app_main(void)\n{\n    run();\n}" if target == "esp-idf" else "int main(void)\n{\n    return run();\n}"
-    )
-    fields = model_fields(model, name, keep_names) | signal_fields(model, name) | {"version": version, "entry": entry}
-    fields |= teaching_fields(model, name, fields)
-    pieces = {"next_row": "signal_" * (model.front_end is not None) + "next_row.c", "self_test": "self_test.c"}
-    pieces |= {"print_class": "print_class.cpp", "start": "start.cpp"}
-    return fields | {field: filled(template(path), fields).rstrip() for field, path in pieces.items()}
+def _switches_in(folder: Path) -> dict[str, list[str]]:
+    """Of the models that are still there."""
+    if not (folder / _SWITCHES).is_file():
+        return {}
+    try:
+        recorded = dict(json.loads((folder / _SWITCHES).read_bytes()))
+        return {name: list(map(str, own)) for name, own in recorded.items() if (folder / f"src/{name}.efp.c").exists()}
+    except (ValueError, TypeError):
+        raise EdgefourierError(f"{folder / _SWITCHES} is damaged; delete it, and export each model again") from None
+
+
+def _values(model: Model, name: str, keep_names: bool, compiled: bool) -> dict[str, Any]:
+    """What the templates of C say about a model."""
+    kept, prefix, names = model if keep_names else model.stripped(), name.upper(), Names.of(model.log_schema)
+    data, steps, records = encode(kept), self_test_steps(model), record_bytes(model)
+    ram = [(part, value.ram_bytes) for part, value in model.parts.items()]
+    values = {
+        "name": name,
+        "NAME": prefix,
+        "INPUT": f"{prefix}_{'INPUT' if model.front_end is None else 'CHANNEL'}",
+        "model": model,
+        "names": names,
+        "enum": enum,
+        "compiled": compiled,
+        "data": data,
+        "identity": identity(model),
+        "newest_format": NEWEST_FORMAT,
+        "needed_switches": ["tables"] * (not compiled) + [part.name for part in model.parts if not part.is_skippable],
+        "ram_bytes": (model.ram_bytes - sum(size for _, size in ram), ram),
+        "saved_bytes": (records[CORE], [(part, records[part.tag]) for part in model.parts if part.tag in records]),
+        "slot_bytes": _SECTOR_BYTES * math.ceil(2 * sum(records.values()) / _SECTOR_BYTES),
+        "calls": calls_of(model),
+        "integers": terms.takes_integers(model),
+        "answer_fields": ANSWER_FIELDS,
+        "steps": steps,
+        "digests": _digests(model, data, steps),
+    }
+    if not compiled:
+        return values
+    inputs = range(len(model.schema.inputs)) if model.front_end else (f"{prefix}_INPUT_{each}" for each in names.inputs)
+    values |= {
+        "constants": constants.constants(model),
+        "tables": constants.tables(kept),
+        "part_words": constants.part_words(model),
+        "absent_parts": [part for part in PARTS if part not in model.parts],
+        "readers": terms.readers(model, [f"row[{each}]" for each in inputs]),
+    }
+    if model.front_end is not None:
+        values |= {"fold": front_end.fold(model.front_end), "make_row": front_end.make_row(model.front_end)}
+    return values
+
+
+def _digests(model: Model, data: bytes, steps: bytes) -> list[tuple[tuple[str, ...], int]]:
+    """The self-test's digest with each choice of parts switched off, from the most to none."""
+    skippable = [part.name for part in model.parts if part.is_skippable]
+    choices = (off for count in range(len(skippable), -1, -1) for off in combinations(skippable, count))
+    return [
+        (off, digest_of(twin.Twin(data, [part for part in twin.PARTS if part.NAME not in off]), steps))
+        for off in choices
+    ]

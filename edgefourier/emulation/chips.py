@@ -13,7 +13,8 @@ from edgefourier.errors import EdgefourierError
 FIRMWARE = Path(__file__).parent / "firmware"
 _TIMEOUT_SECONDS = 600
 
-_FLAGS = ("-std=c99", "-Os", "-ffreestanding", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
+_FLAGS = ("-std=c99", "-Os")
+_BARE_FLAGS = ("-ffreestanding", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
 _QEMU = "-display none -monitor none -serial none -nic none -chardev stdio,id=out"
 _SEMIHOSTING = "-semihosting-config enable=on,target=native,chardev=out"
 _PRINTED = re.compile(r"<([0-9a-f]+)>")
@@ -23,12 +24,12 @@ _PRINTED = re.compile(r"<([0-9a-f]+)>")
 class Chip:
     name: str
     toolchain: str
-    """The prefix of its gcc and binutils."""
+    """The prefix of its gcc and binutils; or empty for the host's own `cc`."""
     flags: str
     board: Path
     """The source of firmware/board.h's `board_` functions."""
     emulator: str
-    """A command that takes an image as its last argument."""
+    """A command that takes an image as its last argument; or empty, to run the image itself."""
     packages: str
     """Debian's, for the toolchain and the emulator."""
     flash_bytes: int
@@ -39,22 +40,27 @@ class Chip:
     """Of the board's counter, in one `unit`."""
     unit: str = "instructions"
 
+    @property
+    def compiler(self) -> str:
+        return f"{self.toolchain}gcc" if self.toolchain else "cc"
+
     def require_tools(self) -> None:
-        programs = f"{self.toolchain}gcc", self.emulator.split()[0]
+        programs = self.compiler, *self.emulator.split()[:1]
         if absent := [program for program in programs if not shutil.which(program)]:
             raise EdgefourierError(
-                f"{self.name} needs {' and '.join(absent)} on the PATH; on Debian or Ubuntu, run: "
+                f"checking on the {self.name} needs {' and '.join(absent)} on the PATH; on Debian or Ubuntu, run: "
                 f"sudo apt-get install --no-install-recommends {self.packages}"
             )
 
     def compile(self, folder: Path, source: Path, *options: str) -> Path:
         output = folder / f"{source.stem}.o"
-        self._gcc(folder, "-c", source, "-o", output, f"-I{RUNTIME}", f"-I{FIRMWARE}", *options)
+        self._gcc(folder, "-c", source, "-o", output, *options, f"-I{folder}/src", f"-I{RUNTIME}", f"-I{FIRMWARE}")
         return output
 
     def support(self, folder: Path) -> list[Path]:
         """The objects that a program needs beside its own: start-up, and all of firmware/board.h."""
-        return [self.compile(folder, source) for source in (self.board, FIRMWARE / "print.c", FIRMWARE / "stack.c")]
+        shared = [FIRMWARE / "bare.c"] * (self.board != HOST.board)
+        return [self.compile(folder, source) for source in (self.board, FIRMWARE / "print.c", *shared)]
 
     def link(self, folder: Path, objects: Iterable[Path], *options: str) -> Path:
         bare: list[str | Path] = []
@@ -76,10 +82,10 @@ class Chip:
 
     def run(self, image: Path) -> bytes:
         """What the image prints, through firmware/print.c."""
-        return bytes.fromhex("".join(_PRINTED.findall(call(image.parent, *self.emulator.split(), image.name))))
+        return bytes.fromhex("".join(_PRINTED.findall(call(image.parent, *self.emulator.split(), image))))
 
     def _gcc(self, folder: Path, *arguments: str | Path) -> None:
-        call(folder, f"{self.toolchain}gcc", *_FLAGS, *self.flags.split(), *arguments)
+        call(folder, self.compiler, *_FLAGS, *_BARE_FLAGS * bool(self.toolchain), *self.flags.split(), *arguments)
 
 
 def call(folder: Path, *command: str | Path) -> str:
@@ -98,6 +104,9 @@ def call(folder: Path, *command: str | Path) -> str:
         raise EdgefourierError(f"{command[0]} failed with status {done.returncode}\n{done.stderr[-2000:]}".rstrip())
     return done.stdout + done.stderr
 
+
+HOST = Chip("host", "", "", FIRMWARE / "hosted.c", "", "gcc", 1 << 24, 1 << 24)
+"""The host as a board, for checking a compiled model."""
 
 # With `-icount shift=10` an instruction takes 1,024 ns of emulated time, which a board's timer then measures.
 BY_NAME = {

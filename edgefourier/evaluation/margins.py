@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from edgefourier.model import Model, State, decode_state
 from edgefourier.model.packed import BIT
 from edgefourier.model.state import BELIEVED, WORD_MAX
-from edgefourier.model.teaching import CENTRE, SHARPNESS_UNIT, Teaching, decode_examples
+from edgefourier.model.teaching import CENTRE, SHARPNESS_UNIT, Teaching
 from edgefourier.model.terms import ONE, term_values
 
 OTHER_PARTS = (
@@ -43,12 +43,11 @@ class Margins:
 def margins(model: Model, saved: bytes, row: NDArray[np.float32], concept: int) -> Margins:
     """`saved` is the device's state, and `concept` the one that answers."""
     values, teaching = term_values(model.terms, row[None])[:, 0].astype(np.int64), model.teaching
+    state = decode_state(saved, model)
+    by_score, best = _by_score(model, state, values, concept)
     if teaching is None:
-        by_score, _ = _by_score(model, decode_state(saved, model), values, concept)
         return Margins(by_score / BIT, np.ones(len(by_score), np.bool_))
-    own = len(model.schema.classes)
-    sums, saved = decode_examples(saved, teaching, own)
-    by_score, best = _by_score(model, decode_state(saved, model), values, concept)
+    own, sums = len(model.schema.classes), state.parts["teach"]
     possible = sums[:, 0] + teaching.weights > 0
     point = teaching.space.positions(model.terms, row[None])[0]
     parts, nearest = _by_distance(teaching, teaching.taught_means(sums), possible, values, point)
@@ -62,7 +61,7 @@ def margins(model: Model, saved: bytes, row: NDArray[np.float32], concept: int) 
 def _by_score(model: Model, state: State, values: NDArray[np.int64], concept: int) -> tuple[NDArray[np.float64], int]:
     """The parts in 1/256 bit, and the class with the best score."""
     settings, weights = model.adaptation, ONE * model.weights[concept].astype(np.int64)
-    if model.version == 1 or state.labels_seen == BELIEVED:
+    if state.labels_seen == BELIEVED:
         weights[:, : model.corrected] = state.live
     memory, levels = np.array(state.trackers).T
     own = np.zeros((len(memory), len(values) + len(OTHER_PARTS)))

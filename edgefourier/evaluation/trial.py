@@ -26,7 +26,7 @@ class Trial:
         self.schedule = schedule
         self.labels_given = 0
         self._replay = Replay(model, schedule)
-        self.confusion = Confusion(info.classes, len(self._replay.runtime.examples) - info.classes)
+        self.confusion = Confusion(info.classes, info.spare_classes)
         self.concepts = Timeline(info.concepts)
         self._last_label = LastLabel(schedule.delay)
         self._truths = Timeline(info.classes + 1)

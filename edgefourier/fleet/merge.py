@@ -14,7 +14,6 @@ from edgefourier.fleet.taught import taught_spectrum, with_spare_means
 from edgefourier.model import Model, Refusal, State, decode_state, section_bytes
 from edgefourier.model.adaptation import OFF
 from edgefourier.model.packed import MAX_CONCEPTS, MAX_SECTION_BYTES
-from edgefourier.model.teaching import decode_examples
 from edgefourier.model.terms import ONE
 from edgefourier.packing.footprint import warn_if_larger, without_unused_names
 
@@ -120,11 +119,9 @@ def merge_states(model: Model, states: Mapping[str, bytes], max_bytes: int, max_
 
 def _decode(name: str, data: bytes, model: Model) -> tuple[State, NDArray[np.int64]]:
     """The state, and the sums of any examples."""
-    sums = np.zeros((0, 0), np.int64)
     try:
-        if model.teaching is not None:
-            sums, data = decode_examples(data, model.teaching, len(model.schema.classes))
-        return decode_state(data, model), sums
+        state = decode_state(data, model)
+        return state, state.parts.get("teach", np.zeros((0, 0), np.int64))
     except Refusal as refusal:
         raise Refusal(f"{name}: {refusal}", refusal.status) from refusal
 

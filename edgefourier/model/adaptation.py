@@ -36,6 +36,5 @@ class Adaptation:
     """How fast the level follows each class's score."""
     level_shift: int = 0
     """How much of the level is taken from the score."""
-    patience: int | None = None
-    """How many rows labels may be late by before what they taught is set aside. It takes two bytes. None is format 1,
-    which believes every label for ever."""
+    patience: int = MAX_PATIENCE
+    """How many rows labels may be late by before what they taught is set aside. It takes two bytes."""

@@ -27,13 +27,14 @@ def describe_adaptation(model: Model) -> Iterator[str]:
     if model.teaching is not None:
         yield "It can be taught classes from examples, which do not fade. It takes no feedback on an unfamiliar row."
     if switches or corrects:
-        yield _belief(settings.patience)
+        yield _belief(model)
     elif not (model.teaching or levels or settings.memory_cap or settings.memory_bonus):
         yield "It does not adapt: a row always gets the same answer."
 
 
-def _belief(patience: int | None) -> str:
-    if patience is None:
+def _belief(model: Model) -> str:
+    patience = model.adaptation.patience
+    if model.version == 1:
         return "It believes every label, and what labels taught never fades (format 1). Pack again for a safer model."
     lapse = "" if patience == MAX_PATIENCE else f", and are no more than about {patience:,} rows later than usual"
     return f"It goes by labels only once they have named two classes{lapse}. Otherwise it answers as if it had none."

@@ -8,32 +8,29 @@ import numpy as np
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.schema import MAX_INPUTS
-from edgefourier.model.adaptation import OFF, Adaptation
-from edgefourier.model.envelope import opening, seal, unseal
+from edgefourier.model.adaptation import MAX_PATIENCE, OFF, Adaptation
+from edgefourier.model.envelope import NEWEST_FORMAT, opening, seal, unseal
 from edgefourier.model.names import decode_names, encode_channels, encode_names, name_channels
 from edgefourier.model.packed import MAX_COLUMNS, MAX_SECTION_BYTES, Model, class_columns
-from edgefourier.model.parts import SIGNAL, TEACH, decode_parts, encode_parts
+from edgefourier.model.parts import encode_parts, framed, sections_of, with_parts
 from edgefourier.model.refusal import require
-from edgefourier.model.signal_section import decode_front_end, encode_front_end
-from edgefourier.model.teaching import decode_teaching, encode_teaching
 from edgefourier.model.terms import MAX_TERMS, Factor, Kind, Product, Term
 
 _MAGIC = b"\x97\xa3EFP"
 _SECTIONS = ("header", "terms", "weights", "names")
 _BIN16 = 0xC5
 _BIN = struct.Struct(">BH")
-_HEADERS = {1: struct.Struct(">IHHHBBBB12B"), 2: struct.Struct(">IHHHBBBB12BH")}
+_HEADER = struct.Struct(">IHHHBBBB12BH")
+_FORMAT_1_PATIENCE = MAX_PATIENCE.to_bytes(2)
+"""What the header of format 1 lacks at its end."""
 _STEP = struct.Struct(">HIbb")
 _RAMP = struct.Struct(">HIbbBB")
 _PRODUCT = struct.Struct(">HH")
 _BRANCH = struct.Struct(">HIbbH")
 _BRANCH_KINDS = {Kind.EQUALS: 4, Kind.ABOVE: 5}
 _STEPS_OF_BRANCHES = {kind: step for step, kind in _BRANCH_KINDS.items()}
-
-
-def fixed_bytes(version: int) -> int:
-    """The header, the framing and the checksum."""
-    return len(seal(opening(_MAGIC, version))) + len(_SECTIONS) * _BIN.size + _HEADERS[version].size
+FIXED_BYTES = len(seal(opening(_MAGIC, NEWEST_FORMAT))) + len(_SECTIONS) * _BIN.size + _HEADER.size
+"""The header, the framing and the checksum."""
 
 
 def encode(model: Model) -> bytes:
@@ -47,23 +44,23 @@ def identity(model: Model) -> int:
 
 def section_bytes(model: Model) -> dict[str, int]:
     """Where the file's bytes go. The framing and the checksum count as header."""
-    _, terms, weights, names = map(len, _sections(model))
-    front_end = len(_parts(replace(model, teaching=None)))
-    sizes = {"front end": front_end, "teaching": len(_parts(model)) - front_end}
-    parts = {part: size for part, size in sizes.items() if size}
-    return {"header": fixed_bytes(model.version), **parts, "terms": terms, "weights": weights, "names": names}
+    header, terms, weights, names = map(len, _sections(model))
+    parts = {part.title: len(framed(0, part.encode(value, model))) for part, value in model.parts.items()}
+    header += FIXED_BYTES - _HEADER.size - sum(parts.values())
+    return {"header": header, **parts, "terms": terms, "weights": weights, "names": names}
 
 
 def decode(data: bytes) -> Model:
-    version, content = unseal(data, _MAGIC, _HEADERS[1].size + 2 * _BIN.size, "model")
-    (header, records, weights, names), layout = _split(content), _HEADERS[version]
+    version, content = unseal(data, _MAGIC, _HEADER.size - len(_FORMAT_1_PATIENCE) + 2 * _BIN.size, "model")
+    header, records, weights, names = _split(content)
+    header += _FORMAT_1_PATIENCE * (version == 1)
     require(
-        len(header) == layout.size or (len(header) > layout.size and version > 1), "its header has the wrong length"
+        len(header) == _HEADER.size or (len(header) > _HEADER.size and version > 1), "its header has the wrong length"
     )
-    fingerprint, inputs, count, corrected, classes, concepts, start, gated, *settings = layout.unpack_from(header)
+    fingerprint, inputs, count, corrected, classes, concepts, start, gated, *settings = _HEADER.unpack_from(header)
     adaptation = Adaptation(*settings)
     columns = class_columns(classes) + gated
-    require(1 <= inputs <= MAX_INPUTS and classes >= 2, "it has too few or too many inputs or classes")
+    require(1 <= inputs <= MAX_INPUTS and classes >= 1, "it has too few or too many inputs or classes")
     require(1 <= count <= MAX_TERMS and corrected <= count, "it has too few or too many terms")
     require(
         gated <= 1 and columns <= MAX_COLUMNS and start < concepts, "its gates or its first concept are out of range"
@@ -74,28 +71,19 @@ def decode(data: bytes) -> Model:
     model = Model(
         schema=decode_names(names, inputs, classes),
         fingerprint=fingerprint,
-        terms=_decode_terms(records, count, inputs, version),
+        terms=_decode_terms(records, count, inputs),
         weights=table[:, : columns - gated],
         gates=table[:, -1] if gated else None,
         start=start,
         corrected=corrected,
         adaptation=adaptation,
+        version=version,
     )
-    if TEACH in (parts := decode_parts(header[layout.size :])):
-        model = replace(model, teaching=decode_teaching(parts[TEACH], inputs, count, classes))
-    if SIGNAL in parts:
-        return model.behind(name_channels(decode_front_end(parts[SIGNAL], inputs), names))
-    return model
+    model = with_parts(model, header[_HEADER.size :])
+    return model if model.front_end is None else model.behind(name_channels(model.front_end, names))
 
 
-def _parts(model: Model) -> bytes:
-    sections = {} if model.front_end is None else {SIGNAL: encode_front_end(model.front_end)}
-    if model.teaching is not None:
-        sections[TEACH] = encode_teaching(model.teaching, len(model.schema.classes))
-    return encode_parts(sections)
-
-
-def _names(model: Model) -> bytes:
+def names_section(model: Model) -> bytes:
     """Features go by what they measure, so the file holds only their channels' names."""
     if model.front_end is None:
         return encode_names(model.schema)
@@ -105,12 +93,12 @@ def _names(model: Model) -> bytes:
 def _sections(model: Model) -> list[bytes]:
     gates = [] if model.gates is None else [model.gates[:, None]]
     counts = len(model.schema.inputs), 1 + len(model.terms), model.corrected, len(model.schema.classes), model.concepts
-    settings = (value for value in astuple(model.adaptation) if value is not None)
+    header = _HEADER.pack(model.fingerprint, *counts, model.start, len(gates), *astuple(model.adaptation))
     return [
-        _HEADERS[model.version].pack(model.fingerprint, *counts, model.start, len(gates), *settings) + _parts(model),
+        (header[: -len(_FORMAT_1_PATIENCE)] if model.version == 1 else header) + encode_parts(sections_of(model)),
         b"".join(map(_encode_term, model.terms)),
         np.concatenate([model.weights, *gates], axis=1).tobytes(),
-        _names(model),
+        names_section(model),
     ]
 
 
@@ -143,12 +131,12 @@ def _encode_term(term: Term) -> bytes:
     return _RAMP.pack(*common, term.knee, term.shift) if term.kind is Kind.RAMP else _STEP.pack(*common)
 
 
-def _decode_terms(records: bytes, count: int, inputs: int, version: int) -> tuple[Term, ...]:
+def _decode_terms(records: bytes, count: int, inputs: int) -> tuple[Term, ...]:
     terms: list[Term] = []
     at = 0
     for number in range(1, count):
         kind, column = divmod(int.from_bytes(records[at : at + 2]), MAX_INPUTS)
-        step = _STEPS_OF_BRANCHES.get(kind) if version > 1 else None
+        step = _STEPS_OF_BRANCHES.get(kind)
         layout = _BRANCH if step else _RAMP if kind == Kind.RAMP else _STEP if kind else _PRODUCT
         require(at + layout.size <= len(records), f"term {number} is cut short")
         if kind:

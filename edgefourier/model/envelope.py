@@ -8,7 +8,7 @@ import zlib
 
 from edgefourier.model.refusal import Refusal, Status
 
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 UINT32 = 0xCE
 _CHECKSUM = struct.Struct(">BI")
 
@@ -19,6 +19,10 @@ def opening(magic: bytes, version: int) -> bytes:
 
 def seal(content: bytes) -> bytes:
     return content + _CHECKSUM.pack(UINT32, zlib.crc32(content))
+
+
+def damaged(what: str) -> Refusal:
+    return Refusal(f"the {what} is damaged or cut short: its checksum does not match; copy it again", Status.DAMAGED)
 
 
 def unseal(data: bytes, magic: bytes, least: int, what: str) -> tuple[int, bytes]:
@@ -33,5 +37,5 @@ def unseal(data: bytes, magic: bytes, least: int, what: str) -> tuple[int, bytes
         )
     content = data[: -_CHECKSUM.size]
     if len(content) < len(magic) + 1 + least or seal(content) != data:
-        raise Refusal(f"the {what} is damaged or cut short: its checksum does not match; copy it again", Status.DAMAGED)
+        raise damaged(what)
     return version, content[len(magic) + 1 :]

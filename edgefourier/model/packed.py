@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
+from typing import Any
 
 import msgpack
 import numpy as np
@@ -9,7 +10,9 @@ from numpy.typing import NDArray
 
 from edgefourier.logs.schema import Input, Schema
 from edgefourier.model.adaptation import Adaptation
-from edgefourier.model.teaching import HANDLE_BYTES as PUPIL_BYTES
+from edgefourier.model.envelope import NEWEST_FORMAT
+from edgefourier.model.parts import HANDLE_BYTES as PART_HANDLE_BYTES
+from edgefourier.model.parts import PARTS, Part
 from edgefourier.model.teaching import Teaching
 from edgefourier.model.terms import ONE, Factor, Term
 from edgefourier.signals import FrontEnd
@@ -18,13 +21,11 @@ from edgefourier.signals.rows import feature_inputs
 MAX_CONCEPTS = 255
 MAX_COLUMNS = 255
 MAX_SECTION_BYTES = 0xFFFF
-MAX_PATIENCE = 0xFFFF
 BIT = 256
 """A score of one bit: twice the odds."""
-GUARD_WORDS = {1: 0, 2: 3}
-"""By format: how many words of a state say whether labels are believed."""
-HANDLE_BYTES = 28
-"""The size of an `edgef` on a 32-bit chip."""
+HANDLE_BYTES = 32
+"""The size of an `edgef` with no parts, on a 32-bit chip."""
+_ALIGNMENT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +49,16 @@ class Model:
     front_end: FrontEnd | None = None
     """How a device makes its rows from raw samples, if it does. The schema's inputs are then its features."""
     teaching: Teaching | None = None
-    """How a device learns classes from examples, if it can. Not in format 1."""
+    """How a device learns classes from examples, if it can."""
+    version: int = NEWEST_FORMAT
+    """The format of its file. It is part of the identity, so a model that is read from an old file keeps it."""
+    skipped: tuple[tuple[int, bytes], ...] = ()
+    """The tag and the section of each part that a later release added, and that the model runs without."""
 
     @property
-    def version(self) -> int:
-        """The lowest format that can hold it."""
-        return 1 if self.adaptation.patience is None else 2
+    def parts(self) -> dict[Part, Any]:
+        """Those that it has, each with its field's value."""
+        return {part: value for part in PARTS if (value := getattr(self, part.field)) is not None}
 
     @property
     def concepts(self) -> int:
@@ -70,19 +75,19 @@ class Model:
 
     @property
     def saved_words(self) -> int:
-        return _saved_words(self.version, len(self.schema.classes), self.concepts, self.corrected)
+        return _saved_words(len(self.schema.classes), self.concepts, self.corrected)
 
     @property
     def ram_bytes(self) -> int:
-        """What `edgef_load` needs, beside the handle."""
-        return ram_bytes(self.version, len(self.schema.classes), self.concepts, 1 + len(self.terms), self.corrected)
+        """The buffer that `edgef_load` needs."""
+        core = ram_bytes(len(self.schema.classes), self.concepts, 1 + len(self.terms), self.corrected)
+        return core + sum(int(value.ram_bytes) for value in self.parts.values())
 
     @property
     def device_bytes(self) -> int:
-        """The RAM that `--max-ram` bounds: its own, its handle, and what its optional parts add."""
-        front_end = 0 if self.front_end is None else self.front_end.device_bytes
-        teaching = 0 if self.teaching is None else self.teaching.ram_bytes + PUPIL_BYTES
-        return self.ram_bytes + HANDLE_BYTES + front_end + teaching
+        """The RAM that `--max-ram` bounds: the buffer, the handle, and the row that any front end makes."""
+        row = 0 if self.front_end is None else 4 * len(self.schema.inputs)
+        return self.ram_bytes + HANDLE_BYTES + PART_HANDLE_BYTES * len(self.parts) + row
 
     @property
     def spare_classes(self) -> int:
@@ -95,10 +100,8 @@ class Model:
         return replace(self, schema=schema, front_end=self.front_end and self.front_end.stripped())
 
     def behind(self, front_end: FrontEnd) -> "Model":
-        """The same model in format 2, with a front end that has a feature for each of its inputs."""
-        inputs = feature_inputs(front_end)
-        adaptation = self.adaptation if self.version > 1 else replace(self.adaptation, patience=MAX_PATIENCE)
-        return replace(self, schema=replace(self.schema, inputs=inputs), adaptation=adaptation, front_end=front_end)
+        """The same model, with a front end that has a feature for each of its inputs."""
+        return replace(self, schema=replace(self.schema, inputs=feature_inputs(front_end)), front_end=front_end)
 
     @property
     def log_schema(self) -> Schema:
@@ -117,13 +120,13 @@ def class_columns(classes: int) -> int:
     return 1 if classes == 2 else classes
 
 
-def ram_bytes(version: int, classes: int, concepts: int, terms: int, corrected: int) -> int:
-    """`terms` counts the constant."""
-    return 2 * (_saved_words(version, classes, concepts, corrected) + classes + (terms + 1) // 2)
+def ram_bytes(classes: int, concepts: int, terms: int, corrected: int) -> int:
+    """The buffer of a model with no parts. `terms` counts the constant."""
+    return _ALIGNMENT + 2 * (_saved_words(classes, concepts, corrected) + classes + (terms + 1) // 2)
 
 
-def _saved_words(version: int, classes: int, concepts: int, corrected: int) -> int:
-    return GUARD_WORDS[version] + 5 + concepts + 2 * classes + class_columns(classes) * corrected
+def _saved_words(classes: int, concepts: int, corrected: int) -> int:
+    return 8 + concepts + 2 * classes + class_columns(classes) * corrected
 
 
 def fingerprint(schema: Schema) -> int:

@@ -1,31 +1,88 @@
-"""What may follow a header's fields: the optional parts that a model needs, and a tagged section for each."""
+"""The parts that a model may have beside its core. Each has a tagged section, and perhaps a record in a saved state."""
 
 import struct
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from edgefourier.model.refusal import Refusal, Status, require
+from edgefourier.model.signal_section import decode_front_end, encode_front_end
+from edgefourier.model.teaching import decode_examples, decode_teaching, encode_examples, encode_teaching
 
-SIGNAL, TEACH = 1, 2
-KNOWN = SIGNAL | TEACH
-"""The sum of the parts that this package runs."""
+if TYPE_CHECKING:
+    from edgefourier.model.packed import Model
+
+CORE = 128
+"""The tag of the core's record in a saved state. No section has it."""
+SKIPPABLE = 0x70
+"""The tags of parts that a model runs without, so that firmware may leave their switches off."""
+HANDLE_BYTES = 8
+"""What each adds to an `edgef` on a 32-bit chip."""
 _FRAME = struct.Struct(">BH")
 
 
-def encode_parts(sections: dict[int, bytes]) -> bytes:
-    framed = b"".join(_FRAME.pack(tag, len(section)) + section for tag, section in sorted(sections.items()))
-    return bytes([sum(sections)]) + framed if sections else b""
+@dataclass(frozen=True)
+class Part:
+    name: str
+    """That of its C file, its switch, its member of the handle and its module of the twin."""
+    tag: int
+    title: str
+    field: str
+    """The field of a `Model` that holds it: None, or a value that has `ram_bytes`, and `record_bytes` if it learns."""
+    encode: Callable[[Any, "Model"], bytes]
+    decode: Callable[[bytes, "Model"], Any]
+    """It is given the model with the parts before it, and accepts exactly the sections that C does."""
+    encode_record: Callable[[Any, "Model"], tuple[int, bytes]] | None = None
+    """What it has learnt, as an owner and a body."""
+    decode_record: Callable[[int, bytes, "Model"], Any] | None = None
+
+    @property
+    def is_skippable(self) -> bool:
+        return bool(self.tag & SKIPPABLE)
 
 
-def decode_parts(data: bytes) -> dict[int, bytes]:
-    if not data:
-        return {}
-    parts, at, sections = data[0], 1, {}
-    if parts & ~KNOWN or not parts:
+SIGNAL = Part("signal", 1, "front end", "front_end", encode_front_end, decode_front_end)
+TEACH = Part("teach", 2, "teaching", "teaching", encode_teaching, decode_teaching, encode_examples, decode_examples)
+PARTS = SIGNAL, TEACH
+"""In the order of their tags."""
+
+
+def framed(tag: int, section: bytes) -> bytes:
+    return _FRAME.pack(tag, len(section)) + section
+
+
+def section_cost(size: int) -> int:
+    """The most that a section of this size adds to a model's file."""
+    return 1 + _FRAME.size + size
+
+
+def sections_of(model: "Model") -> dict[int, bytes]:
+    return {part.tag: part.encode(value, model) for part, value in model.parts.items()} | dict(model.skipped)
+
+
+def encode_parts(sections: Mapping[int, bytes]) -> bytes:
+    """What follows a header's fields."""
+    return bytes([sum(sections)]) + b"".join(framed(*each) for each in sorted(sections.items())) if sections else b""
+
+
+def with_parts(model: "Model", data: bytes) -> "Model":
+    """The model with the parts that `encode_parts` was given."""
+    sections = _split(data) if data else {}
+    for part in PARTS:
+        if part.tag in sections:
+            model = replace(model, **{part.field: part.decode(sections.pop(part.tag), model)})
+    return replace(model, skipped=tuple(sections.items()))
+
+
+def _split(data: bytes) -> dict[int, bytes]:
+    tags, at, sections = data[0], 1, {}
+    if tags & ~SKIPPABLE & ~sum(part.tag for part in PARTS):
         raise Refusal("the model needs a part that this edgefourier lacks; upgrade edgefourier", Status.PART)
-    for tag in (1 << bit for bit in range(8) if parts >> bit & 1):
+    for tag in (1 << bit for bit in range(8) if tags >> bit & 1):
         require(at + _FRAME.size <= len(data), "a part's section is absent")
         found, size = _FRAME.unpack_from(data, at)
         at += _FRAME.size + size
         require(found == tag and at <= len(data), "a part's section is wrongly framed")
         sections[tag] = data[at - size : at]
-    require(at == len(data), "bytes follow its last part")
+    require(at == len(data) and tags != 0, "bytes follow its last part")
     return sections

@@ -18,6 +18,8 @@ class Status(IntEnum):
     PART = 7
     WINDOW = 8
     UNFAMILIAR = 9
+    STORE = 10
+    PARTIAL = 11
 
 
 class Refusal(EdgefourierError):

@@ -2,11 +2,15 @@
 
 import struct
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from edgefourier.model.refusal import require
 from edgefourier.signals import Band, Feature, Framing, FrontEnd, Reading, Total, TotalKind
 from edgefourier.signals.framing import MAX_SLICES, MAX_WINDOW
 from edgefourier.signals.front_end import MAX_CHANNELS, MAX_COUNT, MAX_EXPONENT, Channel, total_order
+
+if TYPE_CHECKING:
+    from edgefourier.model.packed import Model
 
 _FRAMING = struct.Struct(">HBBB")
 _LOGARITHM, _RATIO = 4, 8
@@ -14,7 +18,7 @@ _END = 255
 _PAIRS = TotalKind.TOGETHER, TotalKind.OPPOSED
 
 
-def encode_front_end(front_end: FrontEnd) -> bytes:
+def encode_front_end(front_end: FrontEnd, _: object = None) -> bytes:
     framing, edges = front_end.framing, front_end.framing.edges
     bands = {band: number for number, band in enumerate(front_end.bands)}
     bands |= {Band(0, channel): channel for channel in range(len(front_end.channels))}
@@ -34,8 +38,8 @@ def encode_front_end(front_end: FrontEnd) -> bytes:
     return _FRAMING.pack(framing.hop, framing.hops, framing.cuts, len(front_end.channels)) + bytes(fields)
 
 
-def decode_front_end(section: bytes, inputs: int) -> FrontEnd:
-    """Accepts exactly the sections that `edgef_signal_check` does. The channels have no names."""
+def decode_front_end(section: bytes, model: "Model") -> FrontEnd:
+    """Accepts exactly the sections that C does. The channels have no names."""
     reader = _Reader(section)
     hop, hops, cuts, count = _FRAMING.unpack(reader.take(_FRAMING.size))
     fits = 1 <= hops << cuts <= MAX_SLICES and hop >> cuts > 0 and hop * hops <= MAX_WINDOW
@@ -43,7 +47,7 @@ def decode_front_end(section: bytes, inputs: int) -> FrontEnd:
     exponents = struct.unpack(f"{count}b", reader.take(count))
     require(1 <= count <= MAX_CHANNELS and max(map(abs, exponents)) <= MAX_EXPONENT, "its channels are out of range")
     framing, (splits, totals) = Framing(hop * hops, hop, cuts), _levels(reader, count)
-    features = tuple(_feature(reader, totals, framing.edges) for _ in range(inputs))
+    features = tuple(_feature(reader, totals, framing.edges) for _ in model.schema.inputs)
     require(reader.at == len(section), "bytes follow its last feature")
     return FrontEnd(framing, tuple(Channel("", exponent) for exponent in exponents), splits, totals, features)
 

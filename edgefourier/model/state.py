@@ -1,27 +1,38 @@
 """What a device has learnt, as `edgef_save` writes it."""
 
 import struct
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.model.encoding import identity
-from edgefourier.model.envelope import UINT32, opening, seal, unseal
-from edgefourier.model.packed import GUARD_WORDS, Model
+from edgefourier.model.envelope import NEWEST_FORMAT, UINT32, damaged, opening, seal, unseal
+from edgefourier.model.packed import Model
+from edgefourier.model.parts import CORE, TEACH
 from edgefourier.model.refusal import Refusal, Status
 
 WORD_MAX = 32767
 NO_LABEL, BELIEVED = 0, -1
-_MAGIC = b"\x95\xa3EFS"
+_MAGIC, _OLD_EXAMPLES_MAGIC = b"\x95\xa3EFS", b"\x95\xa3EFT"
 _BIN32 = 0xC6
 _FRAME = struct.Struct(">BIBI")
+_RECORD = struct.Struct(">BII")
+_ENVELOPE_BYTES = len(seal(opening(_MAGIC, NEWEST_FORMAT))) + _FRAME.size
 
 
 @dataclass
 class State:
-    """The saved words, in their order but for format 2's, which are saved first. Each is from -WORD_MAX to WORD_MAX."""
+    """The core's words in their order, each from -WORD_MAX to WORD_MAX, and then what the parts have learnt."""
 
+    silence: int
+    """Rows since the latest label."""
+    pace: int
+    """About eight times the recent rows between labels."""
+    labels_seen: int
+    """What labels have named since they were last overdue: nothing, 1 + their only class, or `BELIEVED` if several."""
     active: int
     pinned: int
     frozen: int
@@ -34,36 +45,80 @@ class State:
     """Each class's memory and level."""
     live: list[list[int]]
     """Columns by corrected terms: the active concept's weights times `ONE`, plus the correction."""
-    silence: int = 0
-    """Rows since the latest label."""
-    pace: int = 0
-    """About eight times the recent rows between labels."""
-    labels_seen: int = NO_LABEL
-    """What labels have named since they were last overdue: nothing, 1 + their only class, or `BELIEVED` if several."""
+    parts: dict[str, Any] = field(default_factory=dict)
+    """By a part's name, what its `decode_record` gave."""
+
+
+def record_bytes(model: Model) -> dict[int, int]:
+    """By tag, what each record adds to a saved state. The core's counts the envelope."""
+    sizes = {part.tag: _RECORD.size + value.record_bytes for part, value in model.parts.items() if part.decode_record}
+    return sizes | {CORE: _ENVELOPE_BYTES + _RECORD.size + 2 * model.saved_words}
 
 
 def encode_state(state: State, model: Model) -> bytes:
-    words = [state.silence, state.pace, state.labels_seen][: GUARD_WORDS[model.version]]
-    words += [state.active, state.pinned, state.frozen, state.labels, state.novelty, *state.penalties]
-    words += [word for part in state.trackers + state.live for word in part]
-    frame = _FRAME.pack(UINT32, identity(model), _BIN32, 2 * len(words))
-    return seal(opening(_MAGIC, model.version) + frame + np.array(words, ">i2").tobytes())
+    *head, penalties, trackers, live, parts = vars(state).values()
+    words = [*head, *penalties, *(word for row in trackers + live for word in row)]
+    records = [
+        (part.tag, *part.encode_record(parts[part.name], model))
+        for part in model.parts
+        if part.encode_record and part.name in parts
+    ]
+    records.append((CORE, identity(model), np.array(words, ">i2").tobytes()))
+    content = b"".join(_RECORD.pack(tag, owner, len(body)) + body for tag, owner, body in records)
+    return seal(opening(_MAGIC, NEWEST_FORMAT) + _FRAME.pack(UINT32, 0, _BIN32, len(content)) + content)
 
 
 def decode_state(data: bytes, model: Model) -> State:
-    """Accepts exactly the states that `edgef_restore` does."""
-    version, content = unseal(data, _MAGIC, _FRAME.size, "saved state")
-    marker, owner, bin_marker, size = _FRAME.unpack_from(content)
-    if owner != identity(model):
-        raise Refusal("the state was saved under another model; use the model that the device ran", Status.FOREIGN)
-    framed = (version, marker, bin_marker) == (model.version, UINT32, _BIN32)
-    if not (framed and size == len(content) - _FRAME.size == 2 * model.saved_words):
-        raise Refusal("not a valid saved state: it is wrongly framed")
-    words: NDArray[np.int16] = np.frombuffer(content, ">i2", offset=_FRAME.size)
-    lengths = GUARD_WORDS[version], 5, model.concepts, 2 * len(model.schema.classes)
-    guard, head, penalties, trackers, live = np.split(words, np.cumsum(lengths))
-    active, pinned, frozen, labels, novelty = head.tolist()
-    if not (0 <= active < model.concepts and {pinned, frozen} <= {0, 1} and labels >= 0 and words.min() >= -WORD_MAX):
+    """Accepts the states that `edgef_restore` takes whole, and refuses others for its reason."""
+    known, state, learnt = {part.tag: part for part in model.parts}, None, {}
+    for tag, owner, body in _records(data):
+        if tag == CORE and owner == identity(model):
+            state = _decode_words(body, model)
+        elif tag in known and (decode := known[tag].decode_record):
+            learnt[known[tag].name] = decode(owner, body, model)
+        else:
+            raise Refusal("the state was saved under another model; use the model that the device ran", Status.FOREIGN)
+    if state is None:
+        raise Refusal("not a valid saved state: it lacks the core's record")
+    state.parts = learnt
+    return state
+
+
+def _records(data: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """Each one's tag, owner and body, as format 3 has them."""
+    if data.startswith(_OLD_EXAMPLES_MAGIC) and data[len(_MAGIC) : len(_MAGIC) + 1] < bytes([NEWEST_FORMAT]):
+        end = _ENVELOPE_BYTES + int.from_bytes(data[12:16])
+        yield TEACH.tag, *_open(data[:end], _OLD_EXAMPLES_MAGIC)[1:]
+        data = data[end:]
+    version, owner, content = _open(data, _MAGIC)
+    if version < NEWEST_FORMAT:
+        yield CORE, owner, struct.pack(">3h", 0, 0, BELIEVED) * (version == 1) + content
+        return
+    while content:
+        if len(content) < _RECORD.size or (head := _RECORD.unpack_from(content))[2] > len(content) - _RECORD.size:
+            raise Refusal("not a valid saved state: it is wrongly framed")
+        tag, owner, size = head
+        yield tag, owner, content[_RECORD.size : _RECORD.size + size]
+        content = content[_RECORD.size + size :]
+
+
+def _open(data: bytes, magic: bytes) -> tuple[int, int, bytes]:
+    """An envelope's version, its number and its content."""
+    version, content = unseal(data, magic, _FRAME.size, "saved state")
+    marker, number, bin_marker, size = _FRAME.unpack_from(content)
+    if (marker, bin_marker, size) != (UINT32, _BIN32, len(content) - _FRAME.size):
+        raise damaged("saved state")
+    return version, number, content[_FRAME.size :]
+
+
+def _decode_words(body: bytes, model: Model) -> State:
+    if len(body) != 2 * model.saved_words:
+        raise Refusal("not a valid saved state: it has the wrong length")
+    words: NDArray[np.int16] = np.frombuffer(body, ">i2")
+    head, penalties, trackers, live = np.split(words, np.cumsum([8, model.concepts, 2 * len(model.schema.classes)]))
+    rows = trackers.reshape(-1, 2), live.reshape(model.weights.shape[1], model.corrected)
+    state = State(*head.tolist(), *(each.tolist() for each in (penalties, *rows)))
+    in_range = 0 <= state.active < model.concepts and {state.pinned, state.frozen} <= {0, 1} and state.labels >= 0
+    if not in_range or words.min() < -WORD_MAX:
         raise Refusal("not a valid saved state: a value is out of range")
-    rows = trackers.reshape(-1, 2).tolist(), live.reshape(model.weights.shape[1], model.corrected).tolist()
-    return State(active, pinned, frozen, labels, novelty, penalties.tolist(), *rows, *guard.tolist())
+    return state

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from edgefourier.model import Factor, Model, describe_terms, section_bytes
 from edgefourier.model.assumptions import describe_adaptation
 from edgefourier.model.labels import Label, as_values
-from edgefourier.model.packed import HANDLE_BYTES
-from edgefourier.model.teaching import HANDLE_BYTES as PUPIL_BYTES
+from edgefourier.model.parts import SIGNAL
 from edgefourier.model.terms import NEGATED, ONE, multiply
 from edgefourier.model.words import CONSTANT
 
@@ -48,7 +47,7 @@ class Lessons:
     axes: int
     spare_classes: int
     threshold: int
-    """The greatest `edgef_teach_answer.distance` that is familiar."""
+    """The greatest `edgef_answer.distance` that is familiar."""
     fingerprint: int
     """Of the axes. Examples carry over between models that share it."""
 
@@ -57,7 +56,7 @@ class Lessons:
 class Summary:
     bytes: int
     ram_bytes: int
-    """What `edgef_load` needs, beside the handle."""
+    """The buffer that `edgef_load` needs."""
     concepts: int
     terms: int
     label: str
@@ -86,15 +85,21 @@ class Summary:
 def summarise(model: Model) -> Summary:
     flash, classes, schema = section_bytes(model), as_values(model.schema.classes), model.schema
     correction, saved = 2 * int(model.weights.shape[1]) * model.corrected, 2 * model.saved_words
-    ram = {"correction": correction, "switching": saved - correction, "scratch": model.ram_bytes - saved}
-    ram["handle"], signal = HANDLE_BYTES, None
+    parts = {part.title: value.ram_bytes for part, value in model.parts.items()}
+    ram = {
+        "correction": correction,
+        "switching": saved - correction,
+        "scratch": model.ram_bytes - saved - sum(parts.values()),
+    }
+    row, signal = 0, None
     if (front_end := model.front_end) is not None:
-        ram["front end"], framing, channels = front_end.device_bytes, front_end.framing, front_end.channels
+        row, framing, channels = 4 * len(front_end.features), front_end.framing, front_end.channels
+        parts[SIGNAL.title] += row
         names, scales = tuple(own.name for own in channels), tuple(2.0**own.exponent for own in channels)
         signal = Windows(framing.window, framing.hop, front_end.rate, names, scales)
+    ram |= {"handle": model.device_bytes - model.ram_bytes - row, **parts}
     lessons, effects = None, _effects(model, classes)
     if (teaching := model.teaching) is not None:
-        ram["teaching"] = teaching.ram_bytes + PUPIL_BYTES
         lessons = Lessons(len(teaching.space.axes), model.spare_classes, teaching.threshold, teaching.space.fingerprint)
     return Summary(
         bytes=sum(flash.values()),

@@ -1,15 +1,18 @@
-"""What makes a model teachable, its section, and a device's examples as `edgef_teach_save` writes them."""
+"""What makes a model teachable, its section, and the record of a device's examples."""
 
 import struct
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.logs.schema import MAX_CLASSES
-from edgefourier.model.envelope import UINT32, opening, seal, unseal
 from edgefourier.model.refusal import Refusal, Status, require
 from edgefourier.model.terms import Term, term_values
+
+if TYPE_CHECKING:
+    from edgefourier.model.packed import Model
 
 MAX_AXES, MAX_SPAN, MAX_SHIFT = 31, 255, 15
 MAX_EXAMPLES = MAX_THRESHOLD = 0xFFFF
@@ -18,16 +21,8 @@ EXAMPLE = 16
 """The weight of one."""
 SHARPNESS_UNIT = 16
 BOUND_BYTES = 6
-HANDLE_BYTES = 36
-"""The size of an `edgef_pupil` on a 32-bit chip."""
 
 _FIELDS = struct.Struct(">IHBBBBBB")
-_MAGIC = b"\x95\xa3EFT"
-_RECORD_FORMAT = 2
-_BIN32 = 0xC6
-_FRAME = struct.Struct(">BIBI")
-_CONTENT = len(_MAGIC) + 1 + _FRAME.size
-_CHECKSUM_BYTES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +71,10 @@ class Teaching:
     def ram_bytes(self) -> int:
         return teaching_ram_bytes(len(self.space.axes), self.classes)
 
+    @property
+    def record_bytes(self) -> int:
+        return 2 + 4 * (self.means.size + self.classes)
+
     def taught_means(self, sums: NDArray[np.int64]) -> NDArray[np.int64]:
         """The means on a device that has these sums of examples. That of a class with no weight means nothing."""
         stored = self.weights[:, None].astype(np.int64)
@@ -92,22 +91,23 @@ def ranks(x: NDArray[np.float32]) -> NDArray[np.int64]:
 
 
 def teaching_ram_bytes(axes: int, classes: int) -> int:
-    """What `edgef_teach_load` needs, beside the handle."""
-    return 4 * (classes + 1) * (axes + 3)
+    """Its share of the buffer that `edgef_load` needs."""
+    return 4 * ((classes + 1) * (axes + 2) + classes)
 
 
 def teaching_bytes(axes: int, span: int, classes: int, bounds: int) -> int:
     return _FIELDS.size + axes * span + classes * (axes + 2) + BOUND_BYTES * bounds
 
 
-def encode_teaching(teaching: Teaching, own_classes: int) -> bytes:
-    space, spare = teaching.space, teaching.classes - own_classes
+def encode_teaching(teaching: Teaching, model: "Model") -> bytes:
+    space, spare = teaching.space, model.spare_classes
     fields = *space.axes.shape, spare, space.shift, space.stride, teaching.sharpness
     tables = space.axes, np.column_stack([teaching.weights, teaching.means]), space.bounds.astype(">u2")
     return _FIELDS.pack(space.fingerprint, teaching.threshold, *fields) + b"".join(table.tobytes() for table in tables)
 
 
-def decode_teaching(section: bytes, inputs: int, terms: int, own_classes: int) -> Teaching:
+def decode_teaching(section: bytes, model: "Model") -> Teaching:
+    inputs, terms, own_classes = len(model.schema.inputs), 1 + len(model.terms), len(model.schema.classes)
     require(len(section) >= _FIELDS.size, "its teaching section is cut short")
     fingerprint, threshold, count, span, spare, shift, stride, sharpness = _FIELDS.unpack_from(section)
     classes = own_classes + spare
@@ -122,27 +122,26 @@ def decode_teaching(section: bytes, inputs: int, terms: int, own_classes: int) -
     return Teaching(Space(fingerprint, axes, shift, bounds, stride), stored[:, 0], stored[:, 1:], threshold, sharpness)
 
 
-def encode_examples(sums: NDArray[np.int64], teaching: Teaching, own_classes: int) -> bytes:
-    """The record that precedes a saved state. `sums` has for each class a count, and then a sum for each coordinate."""
-    content = bytes([own_classes, len(sums)]) + sums.astype(">u4").tobytes()
-    frame = _FRAME.pack(UINT32, teaching.space.fingerprint, _BIN32, len(content))
-    return seal(opening(_MAGIC, _RECORD_FORMAT) + frame + content)
+def encode_examples(sums: NDArray[np.int64], model: "Model") -> tuple[int, bytes]:
+    """`sums` has for each class a count, and then a sum for each coordinate."""
+    assert model.teaching is not None
+    return model.teaching.space.fingerprint, bytes([len(model.schema.classes), len(sums)]) + sums.astype(
+        ">u4"
+    ).tobytes()
 
 
-def decode_examples(saved: bytes, teaching: Teaching, own_classes: int) -> tuple[NDArray[np.int64], bytes]:
-    """The sums, as this model numbers classes, and the state after them. It refuses what the C runtime does."""
-    end = _CONTENT + int.from_bytes(saved[_CONTENT - 4 : _CONTENT]) + _CHECKSUM_BYTES
-    record = saved[:end] if end <= len(saved) else saved[:_CONTENT]  # which is then too short to be whole
-    _, content = unseal(record, _MAGIC, _FRAME.size, "saved state of a teachable model")
-    marker, fingerprint, bin_marker, size = _FRAME.unpack_from(content)
+def decode_examples(fingerprint: int, content: bytes, model: "Model") -> NDArray[np.int64]:
+    """The sums, as this model numbers classes. It refuses what the C runtime does."""
+    teaching, own_classes = model.teaching, len(model.schema.classes)
+    assert teaching is not None
     if fingerprint != teaching.space.fingerprint:
         raise Refusal(
             "the examples were taught to a model with other axes, so they cannot be carried over; "
             "pack the update with --like, or teach the device again",
             Status.FOREIGN,
         )
-    content, width = content[_FRAME.size :], 1 + teaching.means.shape[1]
-    if (marker, bin_marker) != (UINT32, _BIN32) or size < 2 or size != 2 + 4 * width * content[1]:
+    width = 1 + teaching.means.shape[1]
+    if len(content) < 2 or len(content) != 2 + 4 * width * content[1]:
         raise Refusal("not a valid saved state: its examples are wrongly framed")
     sums, own = np.zeros((teaching.classes, width), np.int64), content[0]
     for number, row in enumerate(np.frombuffer(content[2:], ">u4").astype(np.int64).reshape(-1, width)):
@@ -157,4 +156,4 @@ def decode_examples(saved: bytes, teaching: Teaching, own_classes: int) -> tuple
             )
         if row[0]:
             sums[label] = row
-    return sums, saved[end:]
+    return sums

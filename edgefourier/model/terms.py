@@ -41,7 +41,7 @@ class Factor:
     shift: int = 0
     """A ramp rises by 1 in 2**shift positions."""
     parent: int | None = None
-    """Makes a step a branch: the term is the step times this earlier term, as a node of a tree is. Not in format 1."""
+    """Makes a step a branch: the term is the step times this earlier term, as a node of a tree is."""
 
     @property
     def nbytes(self) -> int:

@@ -7,7 +7,7 @@ from statistics import median
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.schema import Input, Schema
 from edgefourier.model import Factor, Model, Term, encode
-from edgefourier.model.encoding import fixed_bytes
+from edgefourier.model.encoding import FIXED_BYTES
 from edgefourier.model.names import encode_names, input_bytes
 from edgefourier.model.packed import HANDLE_BYTES, MAX_COLUMNS, MAX_SECTION_BYTES, class_columns, ram_bytes
 from edgefourier.model.terms import MAX_TERMS, RAMP_BYTES
@@ -39,15 +39,15 @@ class Budget:
 
     def least_bytes(self, concepts: int) -> int:
         """A model with one ramp, but for its input's name."""
-        return fixed_bytes(2) + self.label_bytes + RAMP_BYTES + 2 * concepts * self.columns
+        return FIXED_BYTES + self.label_bytes + RAMP_BYTES + 2 * concepts * self.columns
 
     def ram(self, concepts: int, count: int, corrected: int) -> int:
-        return HANDLE_BYTES + ram_bytes(2, len(self.schema.classes), concepts, count, corrected)
+        return HANDLE_BYTES + ram_bytes(len(self.schema.classes), concepts, count, corrected)
 
     @property
     def room(self) -> int:
         """The bytes that are left for terms, their weights and their inputs' names."""
-        return self.max_bytes - fixed_bytes(2) - self.label_bytes
+        return self.max_bytes - FIXED_BYTES - self.label_bytes
 
     def most_terms(self, concepts: int) -> int:
         """How many terms RAM and the format have places for, however cheap."""
@@ -66,7 +66,7 @@ class Budget:
                 names += self.name_bytes[term.input]
             records += term.nbytes if term else 0
             if (
-                fixed_bytes(2) + records + count * weights + names > self.max_bytes
+                FIXED_BYTES + records + count * weights + names > self.max_bytes
                 or max(count * weights, names) > MAX_SECTION_BYTES
                 or self.ram(concepts, count, 0) > self.max_ram
             ):
@@ -79,9 +79,7 @@ class Budget:
 
     def concepts(self, count: int) -> int:
         """About how many concepts leave room for `count` terms; at least one."""
-        flash = (
-            self.max_bytes - fixed_bytes(2) - self.label_bytes - (count - 1) * (RAMP_BYTES + median(self.name_bytes))
-        )
+        flash = self.max_bytes - FIXED_BYTES - self.label_bytes - (count - 1) * (RAMP_BYTES + median(self.name_bytes))
         by_flash = min(flash, MAX_SECTION_BYTES) // (count * self.columns)
         return int(max(1, min(by_flash, (self.max_ram - self.ram(0, count, 0)) // 2)))
 

@@ -10,12 +10,10 @@ from numpy.typing import NDArray
 from edgefourier.errors import EdgefourierError
 from edgefourier.learning.sample import Sample
 from edgefourier.logs.schema import MAX_CLASSES, Block
-from edgefourier.model import Factor, Kind, Model, encode
+from edgefourier.model import Factor, Kind, Model, encode, parts
 from edgefourier.model.packed import BIT
-from edgefourier.model.parts import TEACH, encode_parts
 from edgefourier.model.teaching import (
     EXAMPLE,
-    HANDLE_BYTES,
     MAX_POSITION,
     MAX_SPAN,
     SHARPNESS_UNIT,
@@ -56,8 +54,8 @@ def axis_count(classes: int, options: Options) -> int:
 
 def section_cost(axes: int, span: int, classes: int, bounds: int) -> tuple[int, int]:
     """The flash and the RAM that teaching adds to a model."""
-    section = bytes(teaching_bytes(axes, span, classes, bounds))
-    return len(encode_parts({TEACH: section})), teaching_ram_bytes(axes, classes) + HANDLE_BYTES
+    flash = parts.section_cost(teaching_bytes(axes, span, classes, bounds))
+    return flash, teaching_ram_bytes(axes, classes) + parts.HANDLE_BYTES
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ import numpy as np
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.schema import Input, Schema
-from edgefourier.model import Factor, Model, fingerprint
+from edgefourier.model import Factor, Model, fingerprint, parts
 from edgefourier.model.names import encode_channels, input_bytes
 from edgefourier.model.packed import class_columns
-from edgefourier.model.parts import SIGNAL, encode_parts
 from edgefourier.model.signal_section import encode_front_end
 from edgefourier.model.teaching import BOUND_BYTES
 from edgefourier.model.terms import MAX_TERMS, RAMP_BYTES
@@ -105,7 +104,7 @@ def join(model: Model, front_end: FrontEnd, like: Model | None) -> Model:
 
 
 def _flash_bytes(front_end: FrontEnd) -> int:
-    return len(encode_parts({SIGNAL: encode_front_end(front_end)}) + encode_channels(front_end))
+    return parts.section_cost(len(encode_front_end(front_end))) + len(encode_channels(front_end))
 
 
 def _times(front_end: FrontEnd, schema: Schema) -> tuple[int, int]:

@@ -1,5 +1,5 @@
 """Running a model: through the C runtime, or through a plain-Python twin that must agree with it bit for bit."""
 
-from edgefourier.runtime.native import Answers, Runtime, Signal, check, check_teaching, from_integers
+from edgefourier.runtime.native import Answers, Runtime, check
 
-__all__ = ["Answers", "Runtime", "Signal", "check", "check_teaching", "from_integers"]
+__all__ = ["Answers", "Runtime", "check"]

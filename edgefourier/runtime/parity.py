@@ -1,20 +1,48 @@
-"""The C runtime against its twin."""
+"""The calls that `verify` makes for each row of a log, and the C runtime against its twin."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.logs.schema import UNLABELLED, Block
+from edgefourier.logs.schema import Block
 from edgefourier.model import Model, decode, decode_state
-from edgefourier.model.teaching import decode_examples
 from edgefourier.progress import Progress, silent
-from edgefourier.runtime.native import Answers, Runtime, Signal
-from edgefourier.runtime.twin.core import Twin
-from edgefourier.runtime.twin.teach import Pupil
+from edgefourier.runtime.native import Runtime
+from edgefourier.runtime.twin import Twin, twin_of
+from edgefourier.runtime.twin.parts import ANSWER_FIELDS
 from edgefourier.signals.rows import WindowLog
+
+_REPORTED_EVERY = 1024
+
+
+class Action(IntEnum):
+    """A call on a row. emulation/firmware/replay.c has the same numbers."""
+
+    PREDICT = 0
+    STEP = 1
+    OBSERVE = 2
+    FEEDBACK = 3
+    TEACH = 4
+
+    @property
+    def answers(self) -> bool:
+        return self <= Action.STEP
+
+
+@dataclass(frozen=True)
+class Turn:
+    """All that a device does for one row."""
+
+    row: NDArray[np.float32]
+    actions: list[tuple[Action, int]]
+    """Each with its label, or 0."""
+    readings: NDArray[np.float32] | None = None
+    """With a window, the instants that it first pushes, and that must give this row."""
+    restarts: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,98 +54,90 @@ class Parity:
     detail: str = ""
 
 
-class Device(Protocol):
-    """What is compared with the twin: the runtime, or a compiled model."""
-
-    def replay(self, x: NDArray[np.float32], labels: NDArray[np.int32], /) -> Answers: ...
-
-    def teach(self, x: NDArray[np.float32], labels: NDArray[np.int32], /) -> int: ...
-
-    def save(self) -> bytes: ...
+def turns(model: Model, log: WindowLog | Iterable[Block]) -> Iterator[Turn]:
+    for number, (row, label, restarts, readings) in enumerate(_rows(log)):
+        yield Turn(row, list(_actions(model, number, label)), readings, restarts)
 
 
-class Sampler(Protocol):
-    def restart(self) -> None: ...
+def _rows(log: WindowLog | Iterable[Block]) -> Iterator[tuple[NDArray[np.float32], int, bool, Any]]:
+    if not isinstance(log, WindowLog):
+        yield from ((row, y, False, None) for block in log for row, y in zip(block.x, block.y.tolist(), strict=True))
+        return
+    for windows in log.windows():
+        block = log.rows(windows)
+        for row, y, news in zip(block.x, block.y.tolist(), windows.news(log.front_end.framing.hop), strict=True):
+            yield row, y, *news
 
-    def push(self, readings: NDArray[np.float32], /) -> NDArray[np.float32]: ...
 
+def _actions(model: Model, number: int, label: int) -> Iterator[tuple[Action, int]]:
+    """Each row is predicted. Then one in three is observed, and the others take a step, so that both ways are compared.
 
-def examples_among(y: NDArray[np.int32], model: Model) -> NDArray[np.int32]:
-    """The class that each row is taught as while a model is verified, as emulation/firmware/replay.c also decides.
-
-    Every eighth row is an example of its class if that is odd, and of the last spare class if it is 0. The other
-    classes stay untaught, so that both ways of answering are compared.
+    Every eighth is an example of its class if that is odd, and of the last spare class if it is 0. The other classes
+    stay untaught, so that both ways of answering are compared too.
     """
-    due = (np.arange(len(y)) % 8 == 7) & (y >= 0) & (model.teaching is not None)
-    spare = len(model.schema.classes) + model.spare_classes - 1 if model.spare_classes else UNLABELLED
-    return np.select([due & (y % 2 == 1), due & (y == 0)], [y, np.int32(spare)], np.int32(UNLABELLED))
+    yield Action.PREDICT, 0
+    yield Action.OBSERVE if number % 3 == 1 else Action.STEP, 0
+    if label >= 0:
+        yield Action.FEEDBACK, label
+        if model.teaching is not None and number % 8 == 7 and (label % 2 or (label == 0 and model.spare_classes)):
+            yield Action.TEACH, label or model.teaching.classes - 1
 
 
-def compare(model: bytes, blocks: Iterable[Block], device: Device | None = None) -> Parity:
-    """Predict, observe and feed back each row on both, comparing answers, each class's loss and the whole state.
+def on_runtime(runtime: Runtime, row: NDArray[np.float32], action: Action, label: int) -> list[int]:
+    """The fields of any answer, and then each class's loss."""
+    if action.answers:
+        answers = runtime.predict(row[None]) if action is Action.PREDICT else runtime.replay(row[None], np.full(1, -1))
+        return [*answers.fields[0].tolist(), *answers.losses[0].tolist()]
+    if action is Action.OBSERVE:
+        runtime.observe(row)
+    elif action is Action.FEEDBACK:
+        runtime.feedback(row, label)
+    else:
+        runtime.teach(row[None], np.full(1, label))
+    return []
 
-    A teachable model is also taught some of the rows.
-    """
-    decoded = decode(model)
-    runtime, twin = device or Runtime(model), (Twin if decoded.teaching is None else Pupil)(model)
-    rows = 0
-    for block in blocks:
-        examples = examples_among(block.y, decoded)
-        for at, (bits, label) in enumerate(zip(block.x.view(np.uint32).tolist(), block.y.tolist(), strict=True)):
-            rows += 1
-            answers = runtime.replay(block.x[at : at + 1], block.y[at : at + 1])
-            answer, losses = twin.predict(bits)
-            twin.observe(bits)
-            if label >= 0:
-                twin.feedback(bits, label)
-            in_python: dict[str, Any] = {"answer": list(answer), "losses": losses}
-            in_c = {"answer": answers.table[0].tolist(), "losses": answers.losses[0].tolist()}
-            if isinstance(twin, Pupil):
-                in_python["distance"], in_c["distance"] = twin.distance(bits), int(answers.distances[0])
-                if examples[at] >= 0:
-                    runtime.teach(block.x[at : at + 1], examples[at : at + 1])
-                    twin.teach(bits, int(examples[at]))
-            if runtime.save() != twin.save():
-                in_c |= _state_fields(runtime.save(), decoded)
-                in_python |= _state_fields(twin.save(), decoded)
-            for name, value in in_c.items():
-                if value != in_python[name]:
-                    return Parity(rows, rows, f"{name}: C has {value}, and Python {in_python[name]}")
+
+def _on_twin(twin: Twin, row: list[int], action: Action, label: int) -> list[int]:
+    if action.answers:
+        answer = twin.predict(row) if action is Action.PREDICT else twin.step(row)
+        return answer.fields() + answer.losses
+    if action is Action.OBSERVE:
+        twin.observe(row)
+    elif action is Action.FEEDBACK:
+        twin.feedback(row, label)
+    else:
+        twin.part("teach").teach(row, label)
+    return []
+
+
+def in_words(reply: list[int]) -> str:
+    fields = ", ".join(f"{name} {value}" for name, value in zip(ANSWER_FIELDS, reply, strict=False))
+    return f"{fields}, losses {reply[len(ANSWER_FIELDS) :]}"
+
+
+def compare(data: bytes, log: WindowLog | Iterable[Block], progress: Progress = silent) -> Parity:
+    """Take each turn on the C runtime and on the twin, comparing features, answers, losses and the whole state."""
+    model, runtime, twin, rows = decode(data), Runtime(data), twin_of(data), 0
+    for rows, turn in enumerate(turns(model, log), 1):
+        if difference := _difference(model, runtime, twin, turn):
+            return Parity(rows, rows, "{}: C has {}, and Python {}".format(*difference))
+        if rows % _REPORTED_EVERY == 0:
+            progress("comparing", rows, 0)
     return Parity(rows)
 
 
-def _state_fields(saved: bytes, model: Model) -> dict[str, Any]:
-    examples = {}
-    if model.teaching is not None:
-        sums, saved = decode_examples(saved, model.teaching, len(model.schema.classes))
-        examples = {"examples": sums.tolist()}
-    return examples | vars(decode_state(saved, model))
-
-
-def compare_windows(
-    model: bytes,
-    log: WindowLog,
-    progress: Progress = silent,
-    device: Device | None = None,
-    sampler: Sampler | None = None,
-) -> Parity:
-    """`compare`, once each window has given the same row when C takes it a sample at a time. Rows count windows."""
-    signal, fault = sampler or Signal(model), []
-
-    def agreed() -> Iterator[Block]:
-        done = 0
-        for windows in log.windows():
-            block = log.rows(windows)
-            for at, (afresh, readings) in enumerate(windows.news(log.front_end.framing.hop)):
-                if afresh:
-                    signal.restart()
-                if (rows := signal.push(readings)).tobytes() != block.x[at].tobytes():
-                    fault.append(f"features: C has {rows.ravel().tolist()}, and Python {block.x[at].tolist()}")
-                    yield block[:at]
-                    return
-            yield block
-            done += len(block)
-            progress("comparing", done, 0)
-
-    parity = compare(model, agreed(), device)
-    return Parity(parity.rows + 1, parity.rows + 1, fault[0]) if fault and not parity.detail else parity
+def _difference(model: Model, runtime: Runtime, twin: Twin, turn: Turn) -> tuple[str, object, object] | None:
+    if turn.readings is not None:
+        if turn.restarts:
+            runtime.restart()
+        if (features := runtime.push(turn.readings)).tobytes() != turn.row.tobytes():
+            return "features", features.ravel().tolist(), turn.row.tolist()
+    bits = turn.row.view(np.uint32).tolist()
+    for action in turn.actions:
+        if (in_c := on_runtime(runtime, turn.row, *action)) != (in_python := _on_twin(twin, bits, *action)):
+            return "answer", in_words(in_c), in_words(in_python)
+    if runtime.save() == twin.save():
+        return None
+    ours, theirs = (vars(decode_state(device.save(), model)) for device in (runtime, twin))
+    differing = ((name, ours[name], theirs[name]) for name in ours if str(ours[name]) != str(theirs[name]))
+    return next(differing, ("the saved state", runtime.save().hex(), twin.save().hex()))

@@ -1,6 +1,6 @@
 """The features of a window, in the integers that formats/SPEC.md defines.
 
-This is the twin of c_src/src/edgefourier_signal.c. It works on whole windows, where C folds in a sample at a time.
+This is the twin of c_src/src/edgefourier/signal.inc. It works on whole windows, where C takes a sample at a time.
 """
 
 from collections.abc import Iterable, Iterator

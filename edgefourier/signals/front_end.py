@@ -15,8 +15,9 @@ MAX_CHANNELS = 64
 MAX_EXPONENT = 100
 MAX_COUNT = 255
 """Of bands, and of totals."""
-HANDLE_BYTES = 40
-"""The size of an `edgef_signal` on a 32-bit chip."""
+_COUNTER_BYTES = 16
+HANDLE_BYTES = _COUNTER_BYTES + 8
+"""The RAM that any front end takes: its counters, and its share of an `edgef` on a 32-bit chip."""
 _INT16 = np.iinfo(np.int16)
 _SAMPLES_AT_ONCE = 1 << 19
 
@@ -65,13 +66,13 @@ class FrontEnd:
 
     @property
     def ram_bytes(self) -> int:
-        """What `edgef_signal_load` needs, beside the handle."""
-        return 4 * (len(self.bands) + len(self.totals) * (self.framing.slices + 1))
+        """Its share of the buffer that `edgef_load` needs."""
+        return _COUNTER_BYTES + 4 * (len(self.bands) + len(self.totals) * (self.framing.slices + 1))
 
     @property
     def device_bytes(self) -> int:
         """All the RAM that it adds to a model's: its own, its handle and the row."""
-        return self.ram_bytes + HANDLE_BYTES + 4 * len(self.features)
+        return self.ram_bytes - _COUNTER_BYTES + HANDLE_BYTES + 4 * len(self.features)
 
     def stripped(self) -> Self:
         return replace(

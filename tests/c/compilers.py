@@ -1,5 +1,6 @@
 """Building and running C in tests."""
 
+import shutil
 import subprocess
 
 from edgefourier.c_sources import RUNTIME
@@ -15,6 +16,15 @@ def run(*command, status=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", timeout=300, **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def faulty_copy(folder, file, right, wrong):
+    """The runtime's sources with one mistake."""
+    shutil.copytree(RUNTIME, folder)
+    text = (folder / "edgefourier" / file).read_text()
+    assert right in text
+    (folder / "edgefourier" / file).write_text(text.replace(right, wrong))
+    return folder
 
 
 def build(program, source, flags=SANITIZERS):

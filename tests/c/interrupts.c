@@ -6,12 +6,12 @@
 #include <string.h>
 #include <sys/time.h>
 
-#include "edgefourier_signal.h"
+#include "edgefourier.h"
 
 enum { WINDOWS = 300, MOST = 64 };
 
-static edgef_signal front;
-static edgef_signal_info info;
+static edgef front;
+static edgef_info info;
 static volatile sig_atomic_t windows;
 
 static void on_timer(int number)
@@ -39,7 +39,7 @@ int main(int count, char **arguments)
     size_t size = fread(model, 1, sizeof model, file);
 
     fclose(file);
-    if (edgef_signal_check(&info, model, size) || edgef_signal_load(&front, ram, sizeof ram, model, size, 0)) {
+    if (edgef_check(&info, model, size) || edgef_load(&front, ram, sizeof ram, model, size, 0)) {
         return 2;
     }
     memset(&action, 0, sizeof action);

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     edgef ef;
     edgef_info info;
-    int16_t *ram;
+    uint8_t *ram;
     uint32_t random; /* the state of its stream of rows */
 } device;
 
@@ -53,11 +53,13 @@ static model_file read_model(const char *path)
     return model;
 }
 
+static size_t misalignment; /* of a device's RAM */
+
 static device start(model_file model, size_t ram_bytes)
 {
     device d;
     d.info = model.info;
-    d.ram = garbage(ram_bytes);
+    d.ram = (uint8_t *)garbage(misalignment + ram_bytes) + misalignment;
     d.random = 1;
     CHECK(edgef_load(&d.ef, d.ram, ram_bytes, model.bytes, model.size, model.info.schema) == EDGEF_OK);
     return d;
@@ -78,12 +80,24 @@ static uint32_t live(device *d, int rows)
     while (rows--) {
         float row[MAX_INPUTS];
         edgef_answer answer;
+        edgef_status status;
         for (size_t i = 0; i < d->info.inputs; i++) {
             row[i] = (float)draw(d) / 8192 - 4;
         }
+        if (d->info.window) {
+            int16_t samples[MAX_INPUTS];
+            do {
+                for (size_t c = 0; c < d->info.channels; c++) {
+                    samples[c] = (int16_t)(draw(d) >> 1);
+                }
+            } while (!edgef_push(&d->ef, samples));
+            CHECK(edgef_features(row, d->info.inputs, &d->ef) == EDGEF_OK);
+        }
         CHECK(edgef_predict(&answer, &d->ef, row, d->info.inputs) == EDGEF_OK);
-        CHECK(edgef_observe(&d->ef, row, d->info.inputs) == EDGEF_OK);
-        CHECK(edgef_feedback(&d->ef, row, d->info.inputs, draw(d) % d->info.classes, 0) == EDGEF_OK);
+        status = answer.unfamiliar ? EDGEF_ERR_UNFAMILIAR : EDGEF_OK;
+        CHECK(edgef_observe(&d->ef, row, d->info.inputs) == status);
+        CHECK(edgef_feedback(&d->ef, row, d->info.inputs, draw(d) % d->info.classes, 0) == status);
+        CHECK(edgef_teach(&d->ef, row, d->info.inputs, 1) == (d->info.parts & EDGEF_PART_TEACH ? EDGEF_OK : EDGEF_ERR_PART));
         digest = ((digest * 31 + answer.label) * 31 + answer.confidence) * 31 + answer.active;
     }
     CHECK(edgef_save(saved, sizeof saved, &d->ef) == EDGEF_OK);
@@ -102,6 +116,7 @@ static void unaligned(const model_file *models)
         model_file moved = models[0];
         device d;
         moved.bytes = memcpy((uint8_t *)garbage(offset + moved.size) + offset, moved.bytes, moved.size);
+        misalignment = offset;
         d = start(moved, moved.info.ram_bytes);
         CHECK(live(&d, 100) == expected);
     }
@@ -133,6 +148,8 @@ static void swap(const model_file *models)
         next.bytes[bit / 8] ^= (uint8_t)(1u << bit % 8);
         CHECK(live(&d, 1) == live(&undisturbed, 1));
     }
+    CHECK(edgef_load(&d.ef, d.ram, next.info.ram_bytes - 1, next.bytes, next.size, schema) == EDGEF_ERR_SPACE);
+    CHECK(live(&d, 9) == live(&undisturbed, 9));
     CHECK(edgef_load(&d.ef, d.ram, MAX_BYTES, next.bytes, next.size, schema) == EDGEF_OK);
     d.info = next.info;
     d.random = fresh.random;

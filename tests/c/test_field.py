@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from c.compilers import build, run
-from models import random_model
+from models import random_model, random_signal_model, teachable
 
 from edgefourier.c_sources import RUNTIME
 from edgefourier.emulation.chips import BY_NAME, FIRMWARE
@@ -17,6 +17,7 @@ from edgefourier.runtime import Runtime
 
 HERE = Path(__file__).parent
 SEEDS = range(6)
+EVERY_PART = teachable(random_signal_model(0, features=6, classes=3), axes=2)
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +57,15 @@ def test_the_reported_ram_is_enough_and_one_byte_less_is_refused(scenario, seed)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_damaged_update_is_refused_and_the_old_model_goes_on(scenario, seed):
     scenario("swap", random_model(seed, classes=3), random_model(seed + 1, classes=3))
+
+
+@pytest.mark.parametrize("name", ["unaligned", "exact_ram"])
+def test_a_model_with_every_part_runs_in_one_buffer_of_any_alignment(scenario, name):
+    scenario(name, EVERY_PART)
+
+
+def test_a_swap_takes_every_part_of_the_new_model_or_none(scenario):
+    scenario("swap", EVERY_PART, teachable(random_signal_model(1, features=6, classes=3, terms=3), axes=3))
 
 
 def test_one_binary_loads_another_shape_and_can_tell_that_it_is_one(scenario):

@@ -16,3 +16,10 @@ def test_a_row_is_whole_or_refused_when_pushes_interrupt_its_making(need, tmp_pa
     run("cc", *C99, "-O2", f"-I{RUNTIME}", *sources, "-o", tmp_path / "program")
     given, refused = map(int, run(tmp_path / "program", tmp_path / "model").stdout.split())
     assert given and refused
+
+
+def test_a_row_is_refused_after_a_stall_of_any_number_of_slices(need, tmp_path):
+    need("cc")
+    (tmp_path / "model").write_bytes(encode(random_signal_model(0, 1, 8, (16, 8, 0))))
+    run("cc", f"-I{RUNTIME}", Path(__file__).with_name("stalls.c"), "-o", tmp_path / "program")
+    run(tmp_path / "program", tmp_path / "model")

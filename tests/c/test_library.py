@@ -9,8 +9,9 @@ from c.compilers import C99, CXX11, CXX20, run
 
 from edgefourier.c_sources import RUNTIME
 from edgefourier.emulation.chips import BY_NAME
+from edgefourier.model.parts import PARTS
 
-SOURCES = sorted(RUNTIME.glob("*.c"))
+SOURCE = RUNTIME / "edgefourier.c"
 COMPILERS = {"cc": ["cc"], "clang": ["clang"]} | {
     name: [f"{chip.toolchain}gcc", "-ffreestanding", *chip.flags.split()] for name, chip in BY_NAME.items()
 }
@@ -24,24 +25,25 @@ int main() { edgef_info info; uint8_t junk[8] = {0}; return edgef_check(&info, j
 
 @pytest.mark.parametrize("language", [C99, CXX11, CXX20], ids=["c99", "c++11", "c++20"])
 @pytest.mark.parametrize("compiler", COMPILERS)
-@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.name)
 @pytest.mark.slow
-def test_it_compiles_without_warnings_and_needs_no_library_or_variable(need, tmp_path, source, compiler, language):
+def test_it_compiles_without_warnings_and_needs_no_library_or_variable(need, tmp_path, compiler, language):
     need(COMPILERS[compiler][0], "nm")
     if compiler == "atmega328p" and language is CXX20:
         language = [*CXX11, "-std=c++17"]  # the newest that avr-gcc 5 knows
-    run(*COMPILERS[compiler], *language, "-Os", "-fno-stack-protector", "-c", source, "-o", tmp_path / "runtime.o")
+    run(*COMPILERS[compiler], *language, "-Os", "-fno-stack-protector", "-c", SOURCE, "-o", tmp_path / "runtime.o")
     symbols = [line.split()[:2] for line in run("nm", "-P", tmp_path / "runtime.o").stdout.splitlines()]
     allowed = "memset|memcpy" + f"|{AVR_HELPERS}" * (compiler == "atmega328p")
-    # A part calls the core, never the reverse. As C++, ARM makes unwinding tables for any call out of a file.
-    allowed += (
-        "|edgef_(check|section|terms|finish_step|softmax|checksum|predict|observe|feedback|save|restore)|__aeabi_unwind_cpp_pr0"
-        * (source.stem != "edgefourier")
-    )
+    allowed += "|__aeabi_unwind_cpp_pr[01]" * (language is not C99)  # for calling the store's own functions
     assert [name for name, kind in symbols if kind == "U" and not re.fullmatch(allowed, name)] == []
     assert [name for name, kind in symbols if kind in "BbDdCGgSs"] == []
-    declared = re.findall(r"^\w.*?(edgef_\w+)\(", source.with_suffix(".h").read_text(), re.MULTILINE)
+    declared = re.findall(r"^\w.*?(edgef_\w+)\(", SOURCE.with_suffix(".h").read_text(), re.MULTILINE)
     assert sorted(name for name, kind in symbols if kind == "T") == sorted(declared)
+
+
+@pytest.mark.parametrize("off", [[part] for part in PARTS] + [PARTS], ids=lambda off: "+".join(p.name for p in off))
+def test_it_compiles_without_warnings_with_parts_switched_off(need, tmp_path, off):
+    need("cc")
+    run("cc", *C99, *(f"-DEDGEF_{part.name.upper()}=0" for part in off), "-c", SOURCE, "-o", tmp_path / "runtime.o")
 
 
 def test_the_library_has_the_package_s_version(root):
@@ -51,7 +53,7 @@ def test_the_library_has_the_package_s_version(root):
 
 def test_cppcheck_finds_nothing(need, root):
     need("cppcheck")
-    run("cppcheck", "--enable=warning,portability", "--std=c99", "--error-exitcode=1", "-U__AVR__", *SOURCES)
+    run("cppcheck", "--enable=warning,portability", "--std=c99", "--error-exitcode=1", "-U__AVR__", SOURCE)
 
 
 def cmake(source, build, *options):

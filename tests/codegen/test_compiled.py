@@ -1,12 +1,12 @@
-"""A compiled model gives the twin's bits, and is C that stands alone."""
+"""A compiled model gives the runtime's bits, through the same calls."""
 
-import ctypes
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-from c.compilers import C99, CXX11, CXX20, SANITIZERS, run
+from c.compilers import C99, CXX11, CXX20, SANITIZERS, faulty_copy, run
 from codegen.test_export import AWKWARD
 from models import (
     ODD_FLOATS,
@@ -20,18 +20,18 @@ from models import (
 )
 
 import edgefourier
+from edgefourier.codegen import bundles
 from edgefourier.codegen.bundles import export
 from edgefourier.codegen.compiled.terms import takes_integers
-from edgefourier.emulation.builds import Build, compiled_for
-from edgefourier.emulation.hosted import Hosted
+from edgefourier.emulation import parity
+from edgefourier.emulation.chips import HOST
+from edgefourier.emulation.program import holds_integers
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs import MemoryLog
 from edgefourier.logs.schema import Block, Input, Schema
 from edgefourier.model import Adaptation, Factor, Kind, Product, Status, encode
 from edgefourier.model.terms import positions
 from edgefourier.runtime import Runtime
-from edgefourier.runtime.parity import compare, compare_windows
-from edgefourier.signals.rows import WindowLog
 
 STRICT = [*(flag for flag in C99[2:] if "missing-prototypes" not in flag), "-fsanitize=undefined"]
 STRICT += ["-fsanitize-undefined-trap-on-error"]
@@ -48,9 +48,11 @@ each_kind = pytest.mark.parametrize("model", KINDS.values(), ids=KINDS)
 
 
 @pytest.fixture
-def hosted(need, tmp_path):
+def compared(need, monkeypatch):
+    """Compare a compiled model with the runtime on some rows, under strict warnings and UBSan."""
     need("cc")
-    return lambda model, integers=False: Hosted(Build(model, True, integers), tmp_path, *STRICT)
+    monkeypatch.setattr(parity, "HOST", replace(HOST, flags=" ".join(STRICT)))
+    return lambda model, block: parity.verify_compiled(model, MemoryLog(model.log_schema, block))
 
 
 def some_slow(quick, count):
@@ -67,26 +69,26 @@ def unchanging(model):
 
 
 @pytest.mark.parametrize("seed", some_slow(8, 24))
-def test_a_random_model_gives_the_twin_s_bits(hosted, seed):
+def test_a_random_model_gives_the_runtime_s_bits(compared, seed):
     model = teachable(random_model(seed), seed) if seed % 8 > 5 else random_model(seed)
     model = unchanging(model) if seed % 5 == 0 else model
-    parity = compare(encode(model), [labelled(model, random_rows(seed, 150, 4))], hosted(model))
-    assert (parity.rows, parity.detail) == (150, "")
+    found = compared(model, labelled(model, random_rows(seed, 150, 4)))
+    assert (found.rows, found.detail) == (150, "")
 
 
 @pytest.mark.parametrize("seed", some_slow(3, 8))
-def test_integers_give_what_the_same_floats_do(hosted, seed):
+def test_integers_give_what_the_same_floats_do(compared, seed):
     model = integer_model(seed, terms=40)
     model = teachable(model, seed) if seed % 4 > 1 else model
     block = labelled(model, integer_rows(model, seed))
-    assert compiled_for(model, MemoryLog(model.schema, block)).integers
-    parity = compare(encode(model), [block], hosted(model, integers=True))
-    assert (parity.rows, parity.detail) == (len(block), "")
+    assert holds_integers(model, MemoryLog(model.schema, block))
+    found = compared(model, block)
+    assert (found.rows, found.detail) == (len(block), "")
 
 
 @pytest.mark.parametrize("integers", [False, True], ids=["floats", "integers"])
 @pytest.mark.slow
-def test_ramps_with_the_oddest_knees_and_origins_give_the_twin_s_bits(hosted, integers):
+def test_ramps_with_the_oddest_knees_and_origins_give_the_runtime_s_bits(compared, integers):
     random, ramps = np.random.default_rng(0), []
     for knee in 0, 22, 23, 124, 125, 126, 130, 149, 150, 254, 255:
         for origin in 0, 2**32 - 2**20, *positions(np.float32([-300, -3, 0, 5]), knee).tolist():
@@ -97,84 +99,70 @@ def test_ramps_with_the_oddest_knees_and_origins_give_the_twin_s_bits(hosted, in
     model = replace(model, terms=tuple(ramps), corrected=1 + len(ramps))
     x = np.float32([*range(-9, 40), -301, -300, -299, -257, -256, -255, 2**24, -(2**30), np.nan])
     x = x if integers else np.concatenate([x / 7, ODD_FLOATS])
-    assert compare(encode(model), [labelled(model, x[:, None])], hosted(model, integers)).detail == ""
+    assert compared(model, labelled(model, x[:, None])).detail == ""
 
 
 def test_floats_are_used_where_a_log_or_a_model_has_fractions():
     model = integer_model(0)
     block = labelled(model, integer_rows(model, 0))
     block.x[-1, model.used_inputs[0]] = 0.5
-    assert not compiled_for(model, MemoryLog(model.schema, block)).integers
+    assert not holds_integers(model, MemoryLog(model.schema, block))
     assert takes_integers(model) and not takes_integers(random_model(0, terms=60))
 
 
 @pytest.mark.parametrize("seed", some_slow(3, 8))
 @pytest.mark.filterwarnings("ignore:.*shorter than the window")
-def test_a_random_front_end_gives_the_twin_s_features(hosted, seed):
+def test_a_random_front_end_gives_the_runtime_s_features(compared, seed):
     model = teachable(random_signal_model(seed), seed) if seed % 3 == 0 else random_signal_model(seed)
-    front_end, device = model.front_end, hosted(model)
+    front_end = model.front_end
     rows = np.arange(2 * front_end.framing.window + 12 * front_end.framing.hop)
     readings = random_readings(seed, len(rows), len(front_end.channels))
     block = Block(readings, np.ones(len(rows), np.int32), None, rows // (len(rows) // 2 + 1))
-    log = WindowLog(MemoryLog(model.log_schema, block), front_end)
-    parity = compare_windows(encode(model), log, device=device, sampler=device)
-    assert parity.rows >= 10 and parity.detail == ""
+    found = compared(model, block)
+    assert found.rows >= 10 and found.detail == ""
 
 
-@pytest.mark.parametrize("kind", ["rows", "format 1", "teachable"])
+@pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind != "both")) for kind in KINDS])
+def test_one_firmware_builds_against_both_forms_and_its_state_moves_between_them(need, tmp_path, kind):
+    need("cc")
+    model, firmware = KINDS[kind], Path(__file__).with_name("both_forms.c")
+    for form in "tables", "compiled":
+        export(model, tmp_path / form, name="pump", compiled=form == "compiled")
+        flags = *C99, *SANITIZERS, *["-DINTEGERS"] * takes_integers(model), "-Isrc"
+        run("cc", *flags, firmware, *tmp_path.glob(f"{form}/src/*.c"), cwd=tmp_path / form)
+
+    def outputs(*states):
+        forms = zip(("tables", "compiled"), states, strict=True)
+        return [run(f"{form}/a.out", f"{form}.efs", *start, cwd=tmp_path).stdout for form, start in forms]
+
+    tables, compiled = outputs([], [])
+    assert tables == compiled and tables.startswith("pump_self_test(&state, row) 1\npump_load(&state) 0")
+    saved = (tmp_path / "tables.efs").read_bytes()
+    assert saved == (tmp_path / "compiled.efs").read_bytes() and Runtime(encode(model)).restore(saved)
+    other = Runtime(encode(replace(model, weights=~model.weights))).save()
+    damaged = saved[:20] + bytes([saved[20] ^ 1]) + saved[21:]
+    foreign = Status.PARTIAL if model.teaching else Status.FOREIGN
+    for state, status in (saved, Status.OK), (damaged, Status.DAMAGED), (other, foreign):
+        (tmp_path / "start.efs").write_bytes(state)
+        tables, compiled = outputs(["start.efs"], ["start.efs"])
+        assert tables == compiled and tables.splitlines()[2].endswith(f" {status:d}")
+
+
+@pytest.mark.parametrize("kind", ["v1", "v2/teachable-signal"])
 @pytest.mark.slow
-def test_a_saved_state_moves_to_the_tables_and_back(hosted, kind):
-    model = KINDS[kind]
-    compiled, tables, steady = hosted(model), Runtime(encode(model)), Runtime(encode(model))
-    block = labelled(model, random_rows(0, 90, 4))
-    for start, device in zip((0, 30, 60), (compiled, tables, compiled), strict=True):
-        rows = block[start : start + 30]
-        assert np.array_equal(device.replay(rows.x, rows.y).losses, steady.replay(rows.x, rows.y).losses)
-        if model.teaching:
-            assert device.teach(rows.x[:3], np.int32([0, 3, 3])) == steady.teach(rows.x[:3], np.int32([0, 3, 3]))
-        saved = device.save()
-        assert tables.restore(saved) and compiled.library.library_restore(saved) == Status.OK
-    assert compiled.library.library_restore(saved[:20] + bytes([saved[20] ^ 1]) + saved[21:]) == Status.DAMAGED
-    if not model.teaching:
-        other = Runtime(encode(replace(model, weights=~model.weights)))
-        assert compiled.library.library_restore(other.save()) == Status.FOREIGN
-    assert compiled.save() == steady.save()
-
-
-@pytest.mark.parametrize("gates", [None, np.arange(36, dtype=np.int8).reshape(3, 12)])
-def test_pins_late_labels_asking_and_names_are_the_runtime_s(hosted, gates):
-    model = replace(random_model(2, classes=3, terms=12, concepts=3), gates=gates)
-    device, tables = hosted(model), Runtime(encode(model))
-    tables.ask(4)
-    library, state, asker = device.library, device.state, ctypes.create_string_buffer(64)
-    library.model_ask_every(asker, 4)
-    for at, row in enumerate(random_rows(0, 120, 4)):
-        if at % 20 == 10:
-            concept = [2, None, 0][at // 20 % 3]
-            assert library.model_pin(state, 255 if concept is None else concept) == Status.OK
-            tables.pin(concept)
-            library.model_correct(state, at % 40 == 10)
-            tables.correct(at % 40 == 10)
-        answers = tables.replay(row[None], np.int32([at % 3]))
-        assert np.array_equal(device.replay(row[None], np.int32([-1])).table, answers.table)
-        assert library.model_probability(state, int(answers.labels[0])) == answers.confidence[0]
-        assert library.model_ask(asker, state) == (tables.given[0] >= 0)
-        if tables.given[0] >= 0:
-            library.model_feedback(state, row.ctypes, at % 3, 0)
-        library.model_feedback(state, row.ctypes, at % 3, at * 7 % 60)
-        tables.feedback(row, at % 3, at * 7 % 60)
-        assert (device.save(), library.model_novelty(state)) == (tables.save(), tables.novelty)
-    assert library.model_pin(state, 3) == library.model_feedback(state, row.ctypes, 3, 0) == Status.ARGUMENT
-    library.model_name.restype = ctypes.c_char_p
-    assert [library.model_name(state, 0xFFFF, entry) for entry in (1, 3, 4)] == [b"c0", b"c2", None]
+def test_an_old_model_compiles_and_takes_its_old_state(need, root, tmp_path, kind):
+    need("cc")
+    folder = root / "tests/compatibility" / kind
+    edgefourier.export(folder / "model.efp", tmp_path, name="pump", compiled=True)
+    run("cc", "-Isrc", Path(__file__).with_name("both_forms.c"), "src/pump.efp.c", cwd=tmp_path)
+    assert run("./a.out", "end.efs", folder / "after.efs", cwd=tmp_path).stdout.splitlines()[2].endswith(" 0")
 
 
 @each_kind
 @pytest.mark.slow
-def test_the_example_passes_its_self_test_with_the_model_s_two_files_alone(need, tmp_path, model):
+def test_the_example_passes_its_self_test_with_the_model_s_own_file_alone(need, tmp_path, model):
     need("cc")
     export(model, tmp_path, name="pump", compiled=True)
-    assert sorted(path.name for path in (tmp_path / "src").iterdir()) == ["pump.efp.c", "pump.efp.h"]
     run("cc", *C99, *SANITIZERS, "-Isrc", "src/pump.efp.c", "examples/pump/main.c", cwd=tmp_path)
     assert re.fullmatch(r"self-test passed\n(.+\n){5}", run(tmp_path / "a.out", cwd=tmp_path).stdout)
 
@@ -188,17 +176,23 @@ def test_it_compiles_without_warnings(need, tmp_path, model, command):
     run(*command, "-fsyntax-only", tmp_path / "src/model.efp.c")
 
 
-def test_it_holds_only_the_mechanisms_that_it_uses(tmp_path):
-    def functions(model):
-        export(model, tmp_path, compiled=True)
-        return set(re.findall(r"(\w+)\(.*\)\n\{", (tmp_path / "src/model.efp.c").read_text()))
+def test_it_includes_the_runtime_s_source_unedited(tmp_path):
+    export(KINDS["both"], tmp_path, compiled=True)
+    for source in (bundles.RUNTIME / "edgefourier").iterdir():
+        assert (tmp_path / "src/edgefourier" / source.name).read_text() == source.read_text()
 
-    full = replace(random_model(2, classes=2, terms=40), corrected=5, gates=np.ones((1, 40), np.int8))
-    full = replace(full, weights=full.weights[:1], start=0)
-    least = replace(random_model(0, classes=3, terms=1), corrected=0, gates=None, adaptation=Adaptation())
-    optional = {"evidence", "hear_label", "learn_column", "sum_live", "pair_loss", "ramp_of", "product_value"}
-    assert optional <= functions(full) and not optional & functions(least)
-    assert not {"validate", "evaluate_terms", "fold", "locate"} & functions(full)
+
+@pytest.mark.slow
+def test_it_pays_only_for_the_mechanisms_that_it_uses(need):
+    need("arm-none-eabi-gcc", "qemu-system-arm")
+
+    def code_bytes(model):
+        log = MemoryLog(model.schema, labelled(model, random_rows(0, 5, 4)))
+        return parity.verify_on_chip(model, log, "cortex-m0", compiled=True).code_bytes
+
+    least = replace(random_model(2, classes=3, terms=2, concepts=2), corrected=0, gates=None, adaptation=Adaptation())
+    more = {"corrected": 2}, {"gates": np.ones((2, 2), np.int8)}, {"adaptation": Adaptation(level_step_shift=4)}
+    assert min(code_bytes(replace(least, **mechanism)) for mechanism in more) > code_bytes(least) + 60
 
 
 def test_any_text_gives_valid_c(need, tmp_path):
@@ -225,25 +219,18 @@ def test_compiled_models_share_a_binary_with_each_other_and_the_runtime(need, tm
     run(tmp_path / "a.out")
 
 
-def test_verify_reports_the_first_row_on_which_a_compiled_model_goes_wrong(need, monkeypatch):
+def test_verify_reports_the_first_row_on_which_a_compiled_model_goes_wrong(need, monkeypatch, tmp_path):
     need("cc")
     model, x = edgefourier.Model(encode(KINDS["rows"])), random_rows(0, 50, 4)
     assert edgefourier.verify(model, np.where(np.isinf(x), 0, x), compiled=True).difference is None
-    sound = Build.write_compiled
-
-    def faulty(build, folder):
-        source = sound(build, folder)
-        source.write_text(source.read_text().replace("2 * 255u", "255u"))
-        return source
-
-    monkeypatch.setattr(Build, "write_compiled", faulty)
+    monkeypatch.setattr(bundles, "RUNTIME", faulty_copy(tmp_path / "src", "arithmetic.inc", "2 * 255u", "255u"))
     found = edgefourier.verify(model, np.where(np.isinf(x), 0, x), compiled=True)
-    assert found.first_differing_row == 1 and found.difference.startswith("answer")
+    assert found.first_differing_row == 1 and found.difference.startswith("the compiled model gave")
 
 
 def test_what_cannot_be_compiled_or_checked_gets_a_message(monkeypatch, tmp_path):
     with pytest.raises(EdgefourierError, match="MicroPython cannot import"):
         export(KINDS["rows"], tmp_path, "micropython", compiled=True)
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(EdgefourierError, match="needs a C compiler"):
-        Hosted(Build(KINDS["rows"], True), tmp_path)
+    with pytest.raises(EdgefourierError, match="needs cc on the PATH"):
+        edgefourier.verify(edgefourier.Model(encode(KINDS["rows"])), np.zeros((1, 4)), compiled=True)

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 from c.compilers import C99, CXX11, SANITIZERS, run
-from models import random_model
+from models import random_model, random_signal_model, teachable
 
 from edgefourier.codegen.bundles import export
+from edgefourier.codegen.folders import write_files
 from edgefourier.codegen.identifiers import distinct, words
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.schema import Input, Schema
@@ -40,7 +41,7 @@ def execute(need, tmp_path):
     def call(program, language=C99, flags=(), status=0):
         sources = sorted((tmp_path / "src").glob("*.c"))
         run("cc", *language, *flags, f"-I{tmp_path}/src", program, *sources, "-o", tmp_path / "program")
-        return run(tmp_path / "program", status=status).stdout
+        return run(tmp_path / "program", status=status, cwd=tmp_path).stdout
 
     return call
 
@@ -95,6 +96,7 @@ def test_names_are_stripped_unless_kept_and_the_constants_are_exact(tmp_path):
         "IDENTITY": identity(model),
         "INPUTS": 4,
         "CLASSES": len(model.schema.classes),
+        "ALL_CLASSES": len(model.schema.classes),
         "CONCEPTS": model.concepts,
         "BYTES": len(exported_bytes(tmp_path)),
         "RAM_BYTES": info.ram_bytes,
@@ -136,13 +138,52 @@ def test_two_models_share_a_binary_with_c_and_cxx_callers(need, tmp_path):
     run(tmp_path / "a.out")
 
 
-@pytest.mark.parametrize(("macro", "value"), [("EDGEF_FORMAT_VERSION", 99), ("EDGEF_NEWEST_FORMAT", 1)])
-def test_a_runtime_of_another_format_stops_the_build(need, tmp_path, macro, value):
+def test_a_runtime_of_another_format_stops_the_build(need, tmp_path):
     need("cc")
     export(random_model(2), tmp_path)
     header = tmp_path / "src/edgefourier.h"
-    header.write_text(re.sub(rf"{macro} \d+", f"{macro} {value}", header.read_text()))
+    header.write_text(re.sub(r"NEWEST_FORMAT \d+", "NEWEST_FORMAT 2", header.read_text()))
     assert "export the two together" in run("cc", "-c", "src/model.efp.c", cwd=tmp_path, status=1).stderr
+
+
+def test_a_folder_s_switches_are_those_of_the_models_in_it(need, tmp_path):
+    need("cc")
+
+    def switched_on():
+        return set(re.findall(r"#define EDGEF_(\w+) 1", (tmp_path / "src/edgefourier_config.h").read_text()))
+
+    export(random_signal_model(0), tmp_path, name="fan", compiled=True)
+    assert switched_on() == {"SIGNAL"}
+    export(teachable(random_model(2)), tmp_path, name="pump")
+    assert switched_on() == {"SIGNAL", "TABLES", "TEACH"}
+    refusal = run("cc", "-DEDGEF_TEACH=0", "-c", "src/pump.efp.c", cwd=tmp_path, status=1).stderr
+    assert "needs EDGEF_TEACH" in refusal
+    (tmp_path / "src/fan.efp.c").unlink()
+    export(random_model(2), tmp_path, name="pump")
+    assert switched_on() == {"TABLES"}
+
+
+def test_a_runtime_without_a_part_refuses_a_model_that_needs_it_and_runs_one_that_does_not(execute, tmp_path):
+    model = random_model(2)
+    export(model, tmp_path)
+    updates = teachable(model), replace(model, skipped=((64, b"later"),))
+    arrays = "".join(
+        f"const uint8_t m{at}[] = {{{str(list(encode(each)))[1:-1]}}};\n" for at, each in enumerate(updates)
+    )
+    (tmp_path / "main.c").write_text(
+        f'#include "model.efp.h"\n{arrays}static model_state s;\n'
+        "#define LOAD(m) edgef_load(&s.ef, s.ram, sizeof s.ram, m, sizeof m, MODEL_SCHEMA)\n"
+        "int main(void) { return LOAD(m0) != EDGEF_ERR_PART || LOAD(m1) != EDGEF_OK; }\n"
+    )
+    execute(tmp_path / "main.c")
+
+
+def test_exporting_again_removes_the_runtime_s_files_that_are_no_more(tmp_path):
+    write_files(tmp_path, {"src/edgefourier_ask.c": "old", "src/edgefourier_ask.h": "old", "src/fan.efp.c": "old"})
+    (tmp_path / "src/edgefourier_ask.h").write_text("mine")
+    export(random_model(2), tmp_path)
+    assert not (tmp_path / "src/edgefourier_ask.c").exists()
+    assert (tmp_path / "src/edgefourier_ask.h").exists() and (tmp_path / "src/fan.efp.c").exists()
 
 
 @pytest.mark.parametrize(

@@ -17,13 +17,16 @@ from edgefourier.codegen.bundles import export
 from edgefourier.logs.schema import Input, Schema
 from edgefourier.model import Refusal, encode
 from edgefourier.model.envelope import seal
-from edgefourier.runtime import Runtime, Signal
+from edgefourier.runtime import Runtime
 
 MODELS = {
     "rows": random_model(2, classes=3),
     "windows": random_signal_model(0, channels=3, features=6, classes=3),
     "teachable": teachable(random_model(2, classes=3, terms=12), spare=1, axes=3),
     "teachable windows": teachable(random_signal_model(2, features=6, classes=3), spare=1, axes=3),
+}
+MODELS |= {  # An example samples at its model's rate.
+    kind: model.behind(replace(model.front_end, rate=1e5)) for kind, model in MODELS.items() if model.front_end
 }
 each_kind = pytest.mark.parametrize("model", MODELS.values(), ids=list(MODELS))
 # Evaluates each line of its input, and prints the value or the kind of error. Floats come as bits, to be exact.
@@ -126,12 +129,12 @@ def test_the_module_holds_only_the_parts_that_its_model_uses_and_defines_no_name
     targets = [part for node in body if isinstance(node, ast.Assign) for part in ast.walk(node.targets[0])]
     names += [target.id for target in targets if isinstance(target, ast.Name)]
     assert len(names) == len(set(names))
-    assert ("Pupil" in names, "FrontEnd" in names) == (model.teaching is not None, model.front_end is not None)
+    assert ("Examples" in names, "Sampler" in names) == (model.teaching is not None, model.front_end is not None)
 
 
 @pytest.mark.parametrize("seed", range(24))
 def test_calls_in_any_order_give_the_bits_that_c_does(check_calls, seed):
-    model = random_model(seed) if seed < 16 else teachable(random_model(seed, version=2), seed)
+    model = random_model(seed) if seed < 16 else teachable(random_model(seed, version=3), seed)
     runtime, random, calls = Runtime(encode(model)), np.random.default_rng(seed), []
     for x in random_rows(seed, 100, 4)[:, None]:
         row, answers = floats(x), runtime.predict(x)
@@ -171,7 +174,7 @@ def test_the_front_end_gives_the_rows_that_c_does_with_missing_readings_and_rest
     if seed % 4 == 3:
         channels = (replace(own, exponent=int(random.choice([-100, 100]))) for own in model.front_end.channels)
         model = model.behind(replace(model.front_end, channels=tuple(channels)))
-    signal, window = Signal(encode(model)), model.front_end.framing.window
+    signal, window = Runtime(encode(model)), model.front_end.framing.window
     for length in 2 * window + 3, window - 1, window:
         x = random_readings(random, length, len(model.front_end.channels))
         odd = random.random(x.shape) < 0.1
@@ -202,11 +205,10 @@ def test_it_takes_the_states_that_c_takes_and_no_other_changes_it(check_calls, m
     if model.teaching is not None:
         runtime.teach(x, np.arange(60) % 4)
     saved, fresh = runtime.save(), Runtime(encode(model))
-    end = 21 + int.from_bytes(saved[12:16])
     states = [saved, saved + b"\0", *(saved[:length] for length in range(len(saved)))]
-    for at in range(end - 5):
+    for at in range(len(saved) - 5):
         for part in b"\0", b"\2", b"\xff", b"\x80\0":
-            states.append(seal(saved[:at] + part + saved[at + len(part) : end - 5]) + saved[end:])
+            states.append(seal(saved[:at] + part + saved[at + len(part) : -5]))
     calls = [call for state in states for call in restoring(fresh, state)]
     assert {outcome for _, outcome in calls[::2]} >= {True, "ValueError"}
     check_calls(model, [*calls, ("self_test()", True)])
@@ -223,7 +225,7 @@ def test_examples_carry_over_to_a_model_with_the_same_axes_and_more_classes(chec
 
 def test_an_update_is_loaded_only_if_it_is_whole_and_of_the_same_schema_and_parts(check_calls):
     update, x = encode(random_model(6, classes=3)), random_rows(0, 1, 4)
-    refused = [b"", update[:-1], update[:40] + b"?" + update[41:], seal(update[:5] + b"\3" + update[6:-5])]
+    refused = [b"", update[:-1], update[:40] + b"?" + update[41:], seal(update[:5] + b"\4" + update[6:-5])]
     refused += [encode(random_model(6, classes=2)), encode(MODELS["teachable"])]
     calls = [(f"answer(load({update!r}).predict({floats(x)}))", Runtime(update).predict(x).table[0].tolist())]
     check_calls(MODELS["rows"], calls + [(f"load({data!r})", "ValueError") for data in refused])

@@ -1,18 +1,20 @@
 """A bundle for a model with a window."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from c.compilers import C99, CXX11, SANITIZERS, run
 from models import random_model, random_signal_model
 
 from edgefourier.codegen.bundles import export
+from edgefourier.errors import EdgefourierError
 
 
 def example(folder, *flags, status=0):
     sources = folder / "examples/model/main.c", *(folder / "src").glob("*.c")
     run("cc", *flags, f"-I{folder}/src", *sources, "-o", folder / "program")
-    return run(folder / "program", status=status).stdout
+    return run(folder / "program", status=status, cwd=folder).stdout
 
 
 @pytest.mark.parametrize(("seed", "flags"), [(0, C99 + SANITIZERS), (2, CXX11)], ids=["c99", "c++11"])
@@ -27,12 +29,31 @@ def test_the_example_passes_its_self_test_and_answers_windows(need, tmp_path, se
 def test_the_self_test_fails_on_a_faulty_front_end(need, tmp_path):
     need("cc")
     export(random_signal_model(0), tmp_path)
-    source = tmp_path / "src/edgefourier_signal.c"
+    source = tmp_path / "src/edgefourier/signal.inc"
     source.write_text(source.read_text().replace("band[1] = first - second", "band[1] = (int16_t)(first - second)"))
     assert example(tmp_path, status=1) == "self-test failed\n"
 
 
-def test_a_model_without_a_window_brings_none_of_the_front_end(tmp_path):
-    assert not any(
-        "signal" in path.name or "edgef_push" in path.read_text() for path in export(random_model(2), tmp_path)
-    )
+def test_no_example_invents_a_rate(need, tmp_path):
+    need("c++", "micropython")
+    model = random_signal_model(0)
+    model = model.behind(replace(model.front_end, rate=None))
+    for header in "Arduino.h", "avr/eeprom.h":
+        (tmp_path / header).parent.mkdir(exist_ok=True)
+        (tmp_path / header).touch()
+    preprocess = "c++", "-x", "c++", "-E", "-I.", "-Isrc", "examples/model/model.ino"
+    export(model, tmp_path, "arduino")
+    assert "--rate" in run(*preprocess, cwd=tmp_path, status=1).stderr
+    export(model, tmp_path, "arduino", rate=400)
+    assert "1e6 / 400.0f" in run(*preprocess, cwd=tmp_path).stdout
+    export(model, tmp_path, "micropython")
+    done = run("micropython", "-c", "exec(open('examples/model/main.py').read())", cwd=tmp_path, status=1)
+    assert "--rate" in done.stdout + done.stderr
+    export(random_model(2), tmp_path / "rows", "arduino")
+    assert "micros()" not in (tmp_path / "rows/examples/model/model.ino").read_text()
+
+
+@pytest.mark.parametrize("rate", [100, 0, -1, float("nan"), float("inf")])
+def test_a_rate_that_is_none_or_not_the_log_s_is_refused(tmp_path, rate):
+    with pytest.raises(EdgefourierError, match="--rate"):
+        export(random_signal_model(0), tmp_path, rate=rate)

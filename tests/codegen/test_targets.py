@@ -68,7 +68,7 @@ endfunction()
 def cmake_and_run(example, program, *options):
     run("cmake", "-S", example, "-B", example / "build", *options)
     run("cmake", "--build", example / "build")
-    return run(example / "build" / program).stdout
+    return run(example / "build" / program, cwd=example).stdout
 
 
 @pytest.mark.parametrize("model", [MODEL, WINDOWED, TEACHABLE], ids=["rows", "windows", "teachable"])

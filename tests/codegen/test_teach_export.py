@@ -15,7 +15,7 @@ from edgefourier.codegen.bundles import export
 WIRING = {
     r"    readings\[.*\n.*;": '    if (scanf("%f %f %d", readings, readings + 1, &held) != 3) {\n exit(0);\n }',
     r"(read_button\(void\)\n\{\n    return) 0": r"\1 held",
-    r"#define ROWS 5": "#include <stdlib.h>\nstatic int held;\n#define ROWS 1000",
+    r"#define EXAMPLE_ROWS 5": "#include <stdlib.h>\nstatic int held;\n#define EXAMPLE_ROWS 1000",
 }
 
 
@@ -66,7 +66,7 @@ def test_a_button_teaches_a_gesture_that_lasts_through_a_restart_and_an_update(n
 def test_the_self_test_covers_teaching(need, tmp_path, wrong, status):
     need("c++")
     export(teachable(random_model(2)), tmp_path)
-    source = tmp_path / "src/edgefourier_teach.c"
+    source = tmp_path / "src/edgefourier/teach.inc"
     source.write_text(source.read_text().replace("weight / 2", wrong))
     assert run(build(tmp_path, *CXX11), status=status, cwd=tmp_path).stdout.startswith("self-test")
 
@@ -83,7 +83,3 @@ def test_the_self_test_passes_on_each_chip(chip, tmp_path, kind):
     objects = [chip.compile(tmp_path, source, *WARNINGS) for source in tmp_path.glob("src/*.c")]
     objects += [chip.compile(tmp_path, tmp_path / "main.c"), *chip.support(tmp_path)]
     assert chip.run(chip.link(tmp_path, objects)) == b"\1"
-
-
-def test_a_model_that_is_not_teachable_brings_none_of_it(tmp_path):
-    assert not any("teach" in path.name for path in export(random_model(2), tmp_path))

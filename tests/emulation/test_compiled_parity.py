@@ -13,8 +13,8 @@ from models import (
     teachable,
 )
 
+from edgefourier.codegen.bundles import export
 from edgefourier.emulation import parity
-from edgefourier.emulation.builds import Build
 from edgefourier.logs import MemoryLog
 from edgefourier.logs.schema import Block
 
@@ -50,4 +50,5 @@ def test_raw_samples(chip):
 
 def test_it_compiles_without_warnings(chip, tmp_path):
     model = teachable(integer_model(2, classes=3), axes=2)
-    chip.compile(tmp_path, Build(model, True).write_compiled(tmp_path), *WARNINGS)
+    export(model, tmp_path, compiled=True)
+    chip.compile(tmp_path, tmp_path / "src/model.efp.c", *WARNINGS)

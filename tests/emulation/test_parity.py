@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from c.compilers import faulty_copy
 from models import random_model, random_rows
 
-from edgefourier.c_sources import RUNTIME
+from edgefourier.codegen import bundles
 from edgefourier.emulation import parity
-from edgefourier.emulation.chips import BY_NAME, Chip
+from edgefourier.emulation.chips import BY_NAME, HOST, Chip
 from edgefourier.emulation.parity import verify_on_chip
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs import MemoryLog
@@ -23,7 +24,7 @@ from edgefourier.model.packed import HANDLE_BYTES
 
 HERE = Path(__file__).parent
 M0 = BY_NAME["cortex-m0"]
-POWERPC = Chip("powerpc", "powerpc-linux-gnu-", "-static", HERE / "hosted.c", "qemu-ppc", "", 1 << 24, 1 << 24)
+POWERPC = Chip("powerpc", "powerpc-linux-gnu-", "-static", HOST.board, "qemu-ppc", "", 1 << 24, 1 << 24)
 
 
 def random_log(model, rows):
@@ -39,8 +40,8 @@ def test_each_chip_gives_the_host_s_answers_and_state(chip, seed):
     assert (report.rows, report.first_differing_row, report.difference) == (300, None, None)
     assert report.model_bytes == report.flash_bytes - report.code_bytes == len(encode(model.stripped()))
     assert report.step_instructions < report.predict_instructions + report.observe_instructions
-    handle_bytes = 20 if chip.name == "atmega328p" else HANDLE_BYTES  # an AVR's pointers have 16 bits
-    assert report.state_bytes == model.ram_bytes + handle_bytes
+    handle_bytes = 22 if chip.name == "atmega328p" else HANDLE_BYTES  # an AVR's pointers have 16 bits
+    assert 0 <= report.state_bytes - model.ram_bytes - handle_bytes < 4  # a struct is padded
     assert 0 < report.predict_instructions <= report.predict_instructions_worst < report.feedback_instructions_worst
     assert json.loads(json.dumps(asdict(report))) == asdict(report)
 
@@ -63,7 +64,7 @@ def test_a_big_endian_chip_agrees(need, seed):
     assert (report.rows, report.difference) == (1000, None)
 
 
-def test_a_log_longer_than_the_flash_is_replayed_in_pieces(need):
+def test_a_log_longer_than_the_flash_is_replayed_in_batches(need):
     need("avr-gcc", "simavr")
     model, done = random_model(2, inputs=100), []
     report = verify_on_chip(model, random_log(model, 200), "atmega328p", lambda _, rows, __: done.append(rows))
@@ -79,16 +80,13 @@ def test_the_counter_reads_a_thousand_nops_as_a_thousand(chip, tmp_path):
 
 @pytest.fixture
 def faulty_runtime(need, monkeypatch, tmp_path):
-    """Have the chip run a runtime whose `edgef_predict` does something more first."""
+    """Have the chip run a runtime whose `edgef_predict` does something more."""
     need("arm-none-eabi-gcc", "qemu-system-arm")
 
     def install(statement):
-        (tmp_path / "edgefourier.c").write_text(
-            f'#define edgef_predict sound_predict\n#include "{RUNTIME}/edgefourier.c"\n#undef edgef_predict\n'
-            "edgef_status edgef_predict(edgef_answer *answer, const edgef *ef, const float *row, size_t inputs)\n"
-            f"{{ edgef_status status = sound_predict(answer, ef, row, inputs); {statement}; return status; }}"
-        )
-        monkeypatch.setattr(parity, "RUNTIME", tmp_path)
+        right = "    answer_row(answer, ef, row);\n"
+        faulty = faulty_copy(tmp_path / "src", "calls.inc", right, f"{right}{{ {statement}; }}\n")
+        monkeypatch.setattr(bundles, "RUNTIME", faulty)
 
     return install
 
@@ -102,11 +100,11 @@ def test_the_first_wrong_answer_is_reported(faulty_runtime, fault):
     log.block.x[[316, 350], 0] = 42
     report = parity.compare(model, log, replace(M0, flash_bytes=9000))
     assert report.first_differing_row == 317
-    assert re.fullmatch("the chip gave class .*; the host gave class .*", report.difference)
+    assert re.fullmatch("the chip gave label .*; the host gave label .*", report.difference)
 
 
 def test_a_wrong_state_behind_right_answers_is_reported(faulty_runtime):
-    faulty_runtime("ef->ram[NOVELTY] = 1000")
+    faulty_runtime("ef->words[NOVELTY] = 1000")
     model = random_model(2)
     log = random_log(model, 50)
     log.block.y[:] = -1
@@ -117,11 +115,10 @@ def test_a_wrong_state_behind_right_answers_is_reported(faulty_runtime):
 
 def test_a_step_that_differs_from_its_halves_is_reported(need, monkeypatch, tmp_path):
     need("arm-none-eabi-gcc", "qemu-system-arm")
-    source = (RUNTIME / "edgefourier.c").read_text()
-    (tmp_path / "edgefourier.c").write_text(source.replace("ef->scores[c] = tracker[MEMORY];", ""))
-    monkeypatch.setattr(parity, "RUNTIME", tmp_path)
+    faulty = faulty_copy(tmp_path / "src", "core.inc", "SCORES(ef)[c] = tracker[MEMORY];", "")
+    monkeypatch.setattr(bundles, "RUNTIME", faulty)
     model = random_model(2)
-    assert "a step differed" in parity.compare(model, random_log(model, 50), M0).difference
+    assert "the chip gave" in parity.compare(model, random_log(model, 50), M0).difference
 
 
 def test_the_stack_is_measured(faulty_runtime):

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from c.compilers import faulty_copy
 from models import ODD_FLOATS, random_readings, random_signal_model
 
 from edgefourier.c_sources import RUNTIME
+from edgefourier.codegen import bundles
 from edgefourier.emulation import parity
 from edgefourier.emulation.chips import BY_NAME, FIRMWARE
 from edgefourier.emulation.parity import verify_on_chip
@@ -35,7 +37,7 @@ def test_each_chip_gives_the_host_s_features_answers_and_state(chip, seed):
     assert 0 < report.push_instructions < report.push_instructions_worst
     assert report.sample_instructions > report.push_instructions / len(model.front_end.channels)
     if chip.name != "atmega328p":
-        assert report.state_bytes == model.ram_bytes + 28 + model.front_end.device_bytes
+        assert 0 <= report.state_bytes - model.device_bytes < 4  # a struct is padded
 
 
 @pytest.mark.parametrize("level", [1, 11])
@@ -60,11 +62,7 @@ def test_full_scale_input_over_a_long_window_agrees(chip, level):
 
 def test_a_wrong_feature_is_reported(need, monkeypatch, tmp_path):
     need("arm-none-eabi-gcc", "qemu-system-arm")
-    (tmp_path / "edgefourier.c").write_text((RUNTIME / "edgefourier.c").read_text())
-    (tmp_path / "edgefourier_signal.c").write_text(
-        (RUNTIME / "edgefourier_signal.c").read_text().replace("* 89", "* 88")
-    )
-    monkeypatch.setattr(parity, "RUNTIME", tmp_path)
+    monkeypatch.setattr(bundles, "RUNTIME", faulty_copy(tmp_path / "src", "signal.inc", "* 89", "* 88"))
     model = random_signal_model(0)
     assert parity.compare(model, random_log(model, 40), BY_NAME["cortex-m0"]).difference.startswith(
         "the chip's features"
@@ -80,9 +78,9 @@ def test_scaling_clipping_missing_readings_and_refusals_agree_with_the_host(chip
     (tmp_path / "job.bin").write_bytes(encode(model))
     bits = ",".join(map(hex, readings.view(np.uint32)))
     program = chip.compile(tmp_path, Path(__file__).with_name("signal_calls.c"), f"-DREADINGS={bits}")
-    runtime = [chip.compile(tmp_path, RUNTIME / name) for name in ("edgefourier.c", "edgefourier_signal.c")]
-    output = chip.run(chip.link(tmp_path, [program, *runtime, *chip.support(tmp_path), FIRMWARE / "job.S"]))
-    statuses = Status.PART, Status.PART, Status.FOREIGN, Status.SPACE, Status.OK, Status.WINDOW, Status.ARGUMENT
+    runtime = chip.compile(tmp_path, RUNTIME / "edgefourier.c")
+    output = chip.run(chip.link(tmp_path, [program, runtime, *chip.support(tmp_path), FIRMWARE / "job.S"]))
+    statuses = Status.OK, Status.FOREIGN, Status.SPACE, Status.OK, Status.PART, Status.WINDOW, Status.ARGUMENT
     samples = model.front_end.samples(instants := readings.reshape(-1, 4))
     samples[1:] = np.where(np.isnan(instants[1:]), samples[:-1], samples[1:])
     assert output == bytes(statuses) + samples.astype(">i2").tobytes()

@@ -5,19 +5,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from c.compilers import faulty_copy
 from models import random_model, random_readings, random_rows, random_signal_model, teachable
 from users import pose_model, wearer
 
 import edgefourier
 from edgefourier.c_sources import RUNTIME
+from edgefourier.codegen import bundles
 from edgefourier.emulation import parity
 from edgefourier.emulation.chips import BY_NAME, FIRMWARE
 from edgefourier.logs import MemoryLog
 from edgefourier.logs.schema import Block
 from edgefourier.model import Status, encode
-from edgefourier.runtime import Runtime
+from edgefourier.runtime.twin import twin_of
 from edgefourier.runtime.twin.ask import Asker
-from edgefourier.runtime.twin.core import Twin, probability
+from edgefourier.runtime.twin.core import confidence
 
 
 def random_log(model):
@@ -31,7 +33,7 @@ def test_each_chip_gives_the_host_s_answers_distances_and_examples(chip, seed):
     model = teachable(random_model(seed, classes=3), seed, spare=seed % 2 * 2)
     report = parity.compare(model, random_log(model), chip)
     assert report.difference is None and report.teach_instructions > 0
-    assert chip.name == "atmega328p" or report.state_bytes == model.device_bytes
+    assert chip.name == "atmega328p" or 0 <= report.state_bytes - model.device_bytes < 4  # a struct is padded
 
 
 @pytest.mark.slow
@@ -44,9 +46,7 @@ def test_each_chip_is_taught_from_raw_samples(chip):
 
 def test_a_chip_that_averages_wrongly_is_reported(need, monkeypatch, tmp_path):
     need("arm-none-eabi-gcc", "qemu-system-arm")
-    for name in "edgefourier.c", "edgefourier_teach.c":
-        (tmp_path / name).write_text((RUNTIME / name).read_text().replace(" + weight / 2", ""))
-    monkeypatch.setattr(parity, "RUNTIME", tmp_path)
+    monkeypatch.setattr(bundles, "RUNTIME", faulty_copy(tmp_path / "src", "teach.inc", " + weight / 2", ""))
     model = teachable(random_model(2, classes=3))
     assert "distance" in parity.compare(model, random_log(model), BY_NAME["cortex-m0"]).difference
 
@@ -59,24 +59,17 @@ def test_probabilities_asking_forgetting_and_refusals_agree_with_the_host(chip, 
     objects = [chip.compile(tmp_path, source) for source in sources]
     output = chip.run(chip.link(tmp_path, [*objects, *chip.support(tmp_path), FIRMWARE / "job.S"]))
     x = ((np.arange(240) * 7 % 11 - 5).reshape(-1, 4)).astype(np.float32)
-    expected = [Status.PART, Status.OK, 4, Status.OK, Status.SPACE, Status.OK, Status.ARGUMENT, Status.ARGUMENT]
-    host, twin = Runtime(encode(model)), Twin(encode(model))
-    asker = Asker(4, twin)
-    for row in x.view(np.uint32).tolist():
-        expected += [*(probability(loss) * 255 >> 15 for loss in twin.predict(row)[1]), 0, asker.ask()]
-    host.teach(x, np.arange(len(x)) % 4)
-    host.forget(1)
-    shares = host.predict(x[-1:]).probabilities[0]
-    assert output[:-5] == bytes([*expected, *host.examples, 0]) + host.save()
-    assert list(output[-5:]) == pytest.approx([*255 * shares, 0], abs=2)
+    expected, twin = [Status.OK, 1, Status.SPACE, Status.OK, Status.ARGUMENT, Status.ARGUMENT], twin_of(encode(model))
+    asker, examples = Asker(4, twin.core), twin.part("teach")
+    for number, row in enumerate(x.view(np.uint32).tolist()):
+        expected += [*map(confidence, twin.predict(row).losses), 0, asker.ask()]
+        examples.teach(row, number % 4)
+    examples.forget(1)
+    assert output == bytes([*expected, *(sums[0] for sums in examples.sums), 0]) + twin.save()
 
 
-def test_teaching_stays_under_its_ceilings_on_the_cortex_m0(need, tmp_path):
+def test_teaching_stays_under_its_ceilings_on_the_cortex_m0(need):
     need("arm-none-eabi-gcc", "qemu-system-arm")
-    chip = BY_NAME["cortex-m0"]
-    objects = [chip.compile(tmp_path, RUNTIME / name) for name in ("edgefourier.c", "edgefourier_teach.c")]
-    core = ["edgef_load_with", "edgef_section", "edgef_predict", "edgef_observe", "edgef_feedback"]
-    teaching = ["edgef_teach_load", "edgef_teach", "edgef_teach_predict", "edgef_forget_all"]
-    assert chip.code_bytes(tmp_path, objects, core + teaching) - chip.code_bytes(tmp_path, objects, core) <= 1024
-    report = edgefourier.verify(pose_model(), wearer(20), chip=chip.name).chip
+    report = edgefourier.verify(pose_model(), wearer(20), chip="cortex-m0").chip
     assert report.difference is None and report.teach_instructions <= report.predict_instructions
+    assert report.code_bytes <= 4608

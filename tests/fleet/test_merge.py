@@ -10,6 +10,7 @@ from edgefourier.fleet.distance import Probes, distance
 from edgefourier.logs.schema import Input, Schema
 from edgefourier.model import Adaptation, Factor, Kind, Model, Refusal, State, decode, encode, encode_state, fingerprint
 from edgefourier.model.packed import HANDLE_BYTES
+from edgefourier.model.state import BELIEVED
 from edgefourier.model.terms import ONE, ZERO
 from edgefourier.runtime import Runtime
 
@@ -35,7 +36,9 @@ X = np.random.default_rng(0).uniform(-1, 1, (1000, 4)).astype(np.float32)
 def state(weights, labels=500, novelty=100, active=0, model=MODEL):
     live = (np.array(weights, ndmin=2) * ONE).astype(int).tolist()
     trackers = [[0, 0]] * len(model.schema.classes)
-    return encode_state(State(active, 0, 0, labels, 32 * novelty, [0] * model.concepts, trackers, live), model)
+    return encode_state(
+        State(0, 0, BELIEVED, active, 0, 0, labels, 32 * novelty, [0] * model.concepts, trackers, live), model
+    )
 
 
 def fates(merged):

@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 import msgpack
 import numpy as np
 import pytest
+from edgefourier.runtime._native import ffi, lib
 from models import random_model, random_rows
 
 from edgefourier import EdgefourierError
@@ -25,6 +26,7 @@ from edgefourier.model import (
 )
 from edgefourier.model.envelope import seal
 from edgefourier.runtime import Runtime, check
+from edgefourier.runtime.twin import twin_of
 
 
 def status_of(load, *arguments):
@@ -69,21 +71,21 @@ def test_a_model_comes_back_whole_and_c_describes_it_alike(seed):
 
 
 def test_any_msgpack_reader_opens_a_model_and_a_state():
-    model = random_model(0)
+    model = random_model(2)
     data, saved = encode(model), used_runtime(model).save()
     magic, version, *sections, checksum = msgpack.unpackb(data)
-    assert (magic, version, len(sections), checksum) == ("EFP", 1, 4, zlib.crc32(data[:-5]))
-    assert msgpack.unpackb(saved)[:3] == ["EFS", 1, identity(model)]
+    assert (magic, version, len(sections), checksum) == ("EFP", 3, 4, zlib.crc32(data[:-5]))
+    assert msgpack.unpackb(saved)[:3] == ["EFS", 3, 0]
     assert encode_state(decode_state(saved, model), model) == saved
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 3])
 def test_the_header_is_as_the_specification_says(root, version):
     model = random_model(5, version=version)
     text, data = (root / "formats" / "SPEC.md").read_text(), encode(model)
     rows = re.findall(r"^\| (\d+) \| u(\d+) \| `(\w+)`", text, re.MULTILINE)
     stated = {name: int.from_bytes(data[int(at) : int(at) + int(bits) // 8]) for at, bits, name in rows}
-    stated |= {"patience": None} if version == 1 else {}
+    stated |= {"patience": 65535} if version == 1 else {}
     assert stated == {
         "schema": model.fingerprint,
         "inputs": len(model.schema.inputs),
@@ -133,10 +135,14 @@ def test_names_come_back_as_written_in_python_and_in_c():
     inputs = Input("température"), Input(""), Input("mode", ("", "a\nb", "=1+1")), Input("x" * 300)
     model = replace(random_model(0, classes=3), schema=Schema(inputs, "état", ("-1", "4", "90")))
     runtime = Runtime(encode(model))
+
+    def name(column, entry):
+        return ffi.string(text) if (text := lib.edgef_name(runtime._handle, column, entry)) else None
+
     assert decode(encode(model)).schema == model.schema
-    assert [runtime.name(0xFFFF, entry) for entry in range(5)] == ["état".encode(), b"-1", b"4", b"90", None]
-    assert [runtime.name(2, entry) for entry in range(4)] == [b"mode", b"", b"a\nb", b"=1+1"]
-    assert (runtime.name(0, 0), runtime.name(1, 0)) == ("température".encode(), None)
+    assert [name(0xFFFF, entry) for entry in range(5)] == ["état".encode(), b"-1", b"4", b"90", None]
+    assert [name(2, entry) for entry in range(4)] == [b"mode", b"", b"a\nb", b"=1+1"]
+    assert (name(0, 0), name(1, 0)) == ("température".encode(), None)
 
 
 def test_a_later_host_only_field_is_passed_over():
@@ -145,6 +151,15 @@ def test_a_later_host_only_field_is_passed_over():
     longer = names + b"\x20\x00later\0"
     data = seal(encode(model)[: -7 - len(names)] + len(longer).to_bytes(2) + longer)
     assert (decode(data).schema, check(data).identity) == (model.schema, identity(model))
+
+
+def test_a_later_part_is_skipped_or_refused_as_its_tag_says():
+    model, x = random_model(2), random_rows(0, 20, 4)
+    data = encode(replace(model, skipped=((64, b"later"),)))
+    assert encode(decode(data)) == data and twin_of(data).parts == []
+    assert (Runtime(data).predict(x).losses == Runtime(encode(model)).predict(x).losses).all()
+    data = encode(replace(model, skipped=((128, b"later"),)))
+    assert status_of(decode, data) == status_of(check, data) == Status.PART
 
 
 def test_a_name_that_cannot_be_stored_is_refused():

@@ -10,7 +10,7 @@ from models import random_signal_model
 from edgefourier.logs.options import Clock
 from edgefourier.model import Refusal, Status, decode, encode, identity, section_bytes
 from edgefourier.model.envelope import seal
-from edgefourier.runtime import Signal, check
+from edgefourier.runtime import check
 
 PARTS = 37
 
@@ -31,8 +31,8 @@ def test_a_front_end_survives_its_bytes_and_c_agrees_on_its_sizes(seed):
     assert (decode(data).front_end, decode(data).schema) == (model.front_end, model.schema)
     assert len(msgpack.unpackb(data)) == 7 and sum(section_bytes(model).values()) == len(data)
     assert check(data).identity == identity(model) == identity(decode(encode(model.stripped())))
-    info, framing = Signal(data).info, model.front_end.framing
-    assert (info.ram_bytes, info.window, info.hop) == (model.front_end.ram_bytes, framing.window, framing.hop)
+    info, framing = check(data), model.front_end.framing
+    assert (info.ram_bytes, info.window, info.hop) == (model.ram_bytes, framing.window, framing.hop)
 
 
 def test_the_identity_covers_the_front_end():

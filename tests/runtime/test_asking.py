@@ -13,7 +13,7 @@ from edgefourier.packing import Options
 from edgefourier.packing.pipeline import pack_logs
 from edgefourier.runtime import Runtime
 from edgefourier.runtime.twin.ask import Asker
-from edgefourier.runtime.twin.core import Twin
+from edgefourier.runtime.twin.core import Core
 from edgefourier.streams import Hyperplane
 
 
@@ -29,7 +29,7 @@ def asked_about(model, every, x, pin=None):
 def test_asking_follows_the_twin(seed):
     model, x, every = random_model(seed), random_rows(1, 400, 4), (0, 1, 2, 7, 20)[seed % 5]
     model, pin = replace(model, gates=None) if seed % 3 else model, None if seed % 7 else 0
-    twin, expected = Twin(encode(model)), []
+    twin, expected = Core(encode(model)), []
     twin.pin(pin)
     asker = Asker(every, twin)
     for number, row in enumerate(x.view(np.uint32).tolist()):

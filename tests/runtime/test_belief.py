@@ -1,4 +1,4 @@
-"""When a format 2 device believes its labels, on models that are built by hand."""
+"""When a device believes its labels, on models that are built by hand."""
 
 from dataclasses import replace
 
@@ -8,8 +8,7 @@ from models import random_model, random_rows
 
 from edgefourier.learning import Predicate
 from edgefourier.logs.schema import Input, Schema
-from edgefourier.model import Adaptation, Model, Refusal, Status, decode_state, encode
-from edgefourier.model.envelope import seal
+from edgefourier.model import Adaptation, Model, decode, decode_state, encode
 from edgefourier.packing.spectra import sign
 from edgefourier.runtime import Runtime
 
@@ -94,13 +93,6 @@ def test_a_silence_too_long_to_count_does_not_wrap(patience, labels_seen):
     assert (state.silence, state.labels_seen) == (32767, labels_seen)
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_state_under_the_other_formats_number_is_refused(version):
-    model = random_model(0, version=version)
-    runtime = Runtime(encode(model))
-    saved = runtime.save()
-    other = seal(saved[:5] + bytes([3 - version]) + saved[6:-5])
-    for restore in runtime.restore, lambda data: decode_state(data, model):
-        with pytest.raises(Refusal) as refusal:
-            restore(other)
-        assert refusal.value.status == Status.FORMAT
+def test_a_model_of_format_1_believes_every_label_for_ever():
+    old = Runtime(encode(replace(decode(device()._bytes), version=1)))
+    assert (old.replay(X, until(200, np.ones_like(NONE))).labels[150:] == 1).all()

@@ -11,7 +11,7 @@ from edgefourier.learning import Predicate
 from edgefourier.logs.schema import Input, Schema
 from edgefourier.model import Adaptation, Model, Refusal, Status, decode_state, encode
 from edgefourier.packing.spectra import sign
-from edgefourier.runtime import Runtime, from_integers
+from edgefourier.runtime import Runtime
 
 SCHEMA = Schema((Input("a"), Input("b")), "label", ("no", "yes"))
 
@@ -143,12 +143,3 @@ def test_wrong_arguments_are_refused():
         with pytest.raises(Refusal) as refusal:
             call()
         assert refusal.value.status is Status.ARGUMENT
-
-
-def test_integer_readings_become_the_nearest_float():
-    near = np.concatenate([np.arange(-300, 300) + 2**power for power in (0, 24, 25, 30)])
-    readings = np.concatenate(
-        [near, -near, [2**31 - 1, 1 - 2**31], np.random.default_rng(0).integers(1 - 2**31, 2**31, 9999)]
-    )
-    assert from_integers(readings).tobytes() == readings.astype(np.float32).tobytes()
-    assert np.isnan(from_integers(np.array([-(2**31)]))).all()

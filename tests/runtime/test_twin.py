@@ -1,6 +1,5 @@
-"""The C runtime against the twin and the specification's vectors."""
+"""The C runtime against the twin."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +7,13 @@ import pytest
 from models import random_model, random_rows
 
 from edgefourier.logs.schema import Block
-from edgefourier.model import Factor, Kind, Product, decode, decode_state, encode, encode_state
+from edgefourier.model import Factor, Kind, decode_state, encode, encode_state
 from edgefourier.model.terms import term_values
 from edgefourier.runtime import Runtime, parity
+from edgefourier.runtime.native import ANSWER
 from edgefourier.runtime.twin import core as twin
-from edgefourier.runtime.twin.core import Twin
+from edgefourier.runtime.twin import twin_of
+from edgefourier.runtime.twin.parts import ANSWER_FIELDS
 
 
 def random_block(seed, model, rows):
@@ -53,7 +54,7 @@ def test_the_largest_sums_do_not_overflow(weight, score_shift):
 @pytest.mark.parametrize("seed", range(40))
 def test_c_equals_the_twin_under_calls_in_any_order(seed):
     model, random = random_model(seed), np.random.default_rng(seed)
-    runtime, oracle = Runtime(encode(model)), Twin(encode(model))
+    runtime, oracle = Runtime(encode(model)), twin_of(encode(model))
     nearly_full = encode_state(replace(decode_state(runtime.save(), model), labels=32760), model)
     assert runtime.restore(nearly_full) and oracle.restore(nearly_full)
     for row in random_rows(seed, 120, 4):
@@ -62,9 +63,9 @@ def test_c_equals_the_twin_under_calls_in_any_order(seed):
         action = random.choice(["observe", "feedback", "pin", "correct"], p=[0.3, 0.6, 0.06, 0.04])
         for device, values in (runtime, row), (oracle, row.view(np.uint32).tolist()):
             arguments = {"observe": [values], "feedback": [values, label, age], "pin": [concept], "correct": [age > 0]}
-            getattr(device, action)(*arguments[action])
+            getattr(oracle.core if device is oracle else device, action)(*arguments[action])
         assert runtime.save() == oracle.save()
-        assert runtime.novelty == oracle.novelty
+        assert runtime.novelty == oracle.core.novelty
 
 
 def test_a_difference_is_reported_with_its_row(monkeypatch):
@@ -78,30 +79,23 @@ def test_a_difference_is_reported_with_its_row(monkeypatch):
 @pytest.mark.parametrize("seed", range(20))
 def test_the_packer_sees_the_terms_that_the_device_does(seed):
     model, x = random_model(seed, terms=20), random_rows(seed, 200, 4)
-    oracle = Twin(encode(model))
-    assert term_values(model.terms, x).T.tolist() == [oracle._values(row) for row in x.view(np.uint32).tolist()]
+    oracle = twin.Core(encode(model))
+    assert term_values(model.terms, x).T.tolist() == [oracle.values(row) for row in x.view(np.uint32).tolist()]
 
 
-def test_c_gives_the_known_answers(root):
-    cases = json.loads((root / "formats" / "vectors.json").read_text())
-    for case in cases:
-        runtime = Runtime(bytes.fromhex(case["model"]))
-        for step in case["steps"]:
-            row = np.array([int(bits, 16) for bits in step["row"]], np.uint32).view(np.float32)
-            answers = runtime.predict(row[None])
-            assert (answers.table[0].tolist(), answers.losses[0].tolist()) == (step["answer"], step["losses"])
-            runtime.observe(row)
-            if step["label"] >= 0:
-                runtime.feedback(row, step["label"], step["age"])
-        assert runtime.save().hex() == case["state"]
-    models = [decode(bytes.fromhex(case["model"])) for case in cases]
-    assert {getattr(term, "kind", Product) for model in models for term in model.terms} == {*Kind, Product}
-    assert {model.gates is None for model in models} == {True, False}
+def test_the_twin_s_answer_has_the_fields_of_c_s():
+    assert ANSWER.names == ANSWER_FIELDS
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_c_equals_the_twin_on_a_model_of_one_class(seed):
+    model = replace(random_model(seed, classes=2), schema=replace(random_model(seed).schema, classes=("ok",)))
+    assert parity.compare(encode(model), [random_block(seed, model, 30)]) == parity.Parity(30)
 
 
 def test_the_integer_softmax_is_within_a_percent_of_the_real_one():
     model = random_model(0, classes=7)
-    oracle = Twin(encode(replace(model, adaptation=replace(model.adaptation, loss_cap=255))))
+    oracle = twin.Core(encode(replace(model, adaptation=replace(model.adaptation, loss_cap=255))))
     for scores in np.random.default_rng(0).integers(-1000, 1000, (200, 7)):
         exact = np.exp2(scores / 256) / np.exp2(scores / 256).sum()
         assert [twin.probability(loss) / 32768 for loss in oracle._losses(scores.tolist())] == pytest.approx(

@@ -9,7 +9,7 @@ from models import ODD_FLOATS, random_readings, random_signal_model
 
 from edgefourier.logs.schema import Block
 from edgefourier.model import decode, encode
-from edgefourier.runtime import Signal
+from edgefourier.runtime import Runtime
 from edgefourier.signals import Band, Feature, Framing, FrontEnd, Reading, Total, TotalKind
 from edgefourier.signals.bank import as_floats, logarithm, measure
 from edgefourier.signals.front_end import Channel, exponent_for
@@ -72,7 +72,7 @@ def test_large_totals_are_rounded_toward_zero():
 def test_c_gives_the_bank_s_rows_with_missing_readings_and_restarts(seed):
     model = random_signal_model(seed)
     framing, channels = model.front_end.framing, len(model.front_end.channels)
-    signal, random = Signal(encode(model)), np.random.default_rng(seed)
+    signal, random = Runtime(encode(model)), np.random.default_rng(seed)
     for length in 5 * framing.window + 3, framing.window - 1, 2 * framing.window:
         x = random_readings(random, length, channels)
         odd = (random.random(x.shape) < 0.1) & (np.arange(length) % 2 == 1)[:, None]
@@ -87,7 +87,7 @@ def test_c_gives_the_known_rows(root):
     for case in json.loads((root / "formats" / "signal_vectors.json").read_text()):
         front_end = decode(data := bytes.fromhex(case["model"])).front_end
         samples = np.frombuffer(bytes.fromhex(case["samples"]), ">i2").reshape(-1, len(front_end.channels))
-        rows = Signal(data).push(np.ldexp(samples, [-channel.exponent for channel in front_end.channels]))
+        rows = Runtime(data).push(np.ldexp(samples, [-channel.exponent for channel in front_end.channels]))
         assert [[f"{bits:08x}" for bits in row] for row in rows.view(np.uint32)] == case["rows"]
         kinds |= {total.kind for total in front_end.totals}
     assert kinds == set(TotalKind)

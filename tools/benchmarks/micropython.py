@@ -14,7 +14,7 @@ from tables import print_table
 import edgefourier
 from edgefourier.api.windows import open_for
 from edgefourier.logs.schema import concatenate
-from edgefourier.runtime import Runtime, Signal
+from edgefourier.runtime import Runtime
 from edgefourier.signals.rows import WindowLog
 
 ROWS, INSTANTS = 2000, 20_000
@@ -28,7 +28,7 @@ for row, label in zip(rows, labels):
     device.step(row)
     device.feedback(row, device.classes[label])
 middle = time.clock()
-push = instants and model_efp.front_end().push
+push = instants and model_efp.load().push
 for instant in instants:
     push(instant)
 print(json.dumps([middle - start, time.clock() - middle, binascii.hexlify(device.save()).decode()]))
@@ -70,7 +70,7 @@ def measure(path: Path, log: Path) -> list[str]:
     if runtime.save().hex() != state:
         raise SystemExit("MicroPython and C learnt different states")
     if len(instants):
-        signal, start = Signal(bytes(model)), time.process_time()
+        signal, start = Runtime(bytes(model)), time.process_time()
         signal.push(instants)
         speeds[1] = compared(push_seconds, time.process_time() - start, len(instants))
     heaps = (f"{kilobytes:.0f} KB" for kilobytes in (held / 1024, precompiled, from_source))

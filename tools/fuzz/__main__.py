@@ -26,9 +26,9 @@ def write_seeds(corpus: Path) -> None:
         {"inputs": 1, "classes": 2, "terms": 2, "concepts": 255},
     ]
     models = [makers["random_model"](seed, **shape) for seed, shape in enumerate([{}] * 40 + limits)]
+    models += makers["every_kind"]()
     models += [makers["random_signal_model"](seed, features=1 + seed % 7, terms=2) for seed in range(24)]
     models.append(makers["random_signal_model"](0, 64, 2, (16384, 16384, 4), terms=2))
-    models += [makers["teachable"](models[seed], seed) for seed in (*range(2, 40, 4), *range(3, 40, 4), 43, 44)]
     for seed, model in enumerate(models):
         script = np.random.default_rng(seed).bytes(SCRIPT_BYTES)
         (corpus / f"seed{seed}").write_bytes(encode(model) + script + SCRIPT_BYTES.to_bytes(2))

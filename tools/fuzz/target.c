@@ -6,13 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "edgefourier_ask.h"
-#include "edgefourier_signal.h"
-#include "edgefourier_teach.h"
+#include "edgefourier.h"
 
 #define CHECK(holds) ((holds) ? (void)0 : abort())
 
-enum { STEP, PREDICT, OBSERVE, FEEDBACK, RESTORE, NAME, PIN, CORRECT, SET_FLOAT, SET_INTEGER, PUSH, TEACH, CALLS };
+enum { STEP, PREDICT, OBSERVE, FEEDBACK, RESTORE, NAME, PIN, CORRECT, SET_FLOAT, SET_INTEGER, PUSH, TEACH, STORE, CALLS };
 enum { CHECKSUM_BYTES = 4, MAX_WORK = 1 << 17 };
 
 typedef struct {
@@ -24,15 +22,10 @@ typedef struct {
     edgef_info info;
     const uint8_t *model;
     size_t size;
-    int16_t *ram;
+    uint8_t *ram;
     float *row;
     edgef_asker asker;
-    edgef_pupil pupil; /* this and the next two only if the model is teachable */
-    edgef_teach_info teaching;
-    uint32_t *teach_ram;
-    edgef_signal signal; /* this and the rest only if the model has a front end */
-    edgef_signal_info window;
-    int32_t *signal_ram;
+    uint8_t *slots[2];
     int16_t *samples;
     uint32_t pushed; /* since the restart */
 } device;
@@ -69,127 +62,145 @@ static void *copy_of(const void *bytes, size_t size)
     return memcpy(malloc(size), bytes, size);
 }
 
-/* Restore the device's own state, resized and with some bytes changed. What is accepted must be saved as it came. */
-static edgef_status restore(device *d, script *s)
+/* Some bytes changed, as the script says. */
+static void corrupt(uint8_t *bytes, size_t size, script *s)
 {
-    size_t whole = d->info.saved_bytes, size = take(s, 1) == 255 ? take(s, 2) % (2 * whole) : whole;
-    uint8_t *saved = calloc(2, whole), *changed;
+    for (uint32_t edits = take(s, 1) % 8; edits; edits--) {
+        size_t at = take(s, 2) % size;
+        bytes[at] = (uint8_t)take(s, 1);
+    }
+}
+
+/* Put a record of the newest format in an envelope of its own, as formats 1 and 2 have them. Returns its size. */
+static size_t as_old(uint8_t *old, const uint8_t *record, unsigned version)
+{
+    size_t skipped = version == 1 && *record == EDGEF_PART_CORE ? 6 : 0;
+    size_t size = ((size_t)record[6] << 16 | (size_t)record[7] << 8 | record[8]) - skipped;
+
+    memcpy(old, *record == EDGEF_PART_CORE ? "\x95\xA3" "EFS?\xCE????\xC6" : "\x95\xA3" "EFT?\xCE????\xC6", 13);
+    old[5] = (uint8_t)version;
+    memcpy(old + 7, record + 1, 4);
+    for (size_t i = 0; i < 3; i++) {
+        old[15 - i] = (uint8_t)(size >> 8 * i);
+    }
+    memcpy(old + 16, record + 9 + skipped, size);
+    old[16 + size] = 0xCE;
+    return size + 21;
+}
+
+/* Restore the device's own state, in any format, resized and with some bytes changed. */
+static edgef_status restore(device *d, script *s, unsigned version)
+{
+    size_t whole = d->info.saved_bytes, size = whole;
+    uint8_t *saved = calloc(3, whole), *changed;
     edgef_status status;
 
     CHECK(edgef_save(saved, whole, &d->ef) == EDGEF_OK);
-    for (uint32_t edits = take(s, 1) % 8; edits; edits--) {
-        size_t at = take(s, 2) % (2 * whole);
-        saved[at] = (uint8_t)take(s, 1);
+    if (version < EDGEF_NEWEST_FORMAT) {
+        changed = copy_of(saved, whole);
+        size = as_old(saved, changed + 16, version);
+        free(changed);
     }
+    size = take(s, 1) == 255 ? take(s, 2) % (2 * whole) : size;
+    corrupt(saved, 2 * whole, s);
     changed = copy_of(saved, size);
     repair_checksum(changed, size);
     status = edgef_restore(&d->ef, changed, size);
-    if (status == EDGEF_OK) {
-        CHECK(size == whole && edgef_save(saved, whole, &d->ef) == EDGEF_OK && memcmp(saved, changed, size) == 0);
-    }
+    CHECK(status != EDGEF_OK || edgef_dropped(&d->ef) == 0);
     free(changed);
     free(saved);
-    return status;
+    return status == EDGEF_PARTIAL ? EDGEF_OK : status;
+}
+
+static int read_slot(void *d, unsigned slot, size_t offset, uint8_t *bytes, size_t size)
+{
+    memcpy(bytes, ((device *)d)->slots[slot] + offset, size);
+    return 0;
+}
+
+static int write_slot(void *d, unsigned slot, const uint8_t *bytes, size_t size)
+{
+    memcpy(((device *)d)->slots[slot], bytes, size);
+    return 0;
+}
+
+/* Save to a store, spoil a slot, and restore. */
+static void use_store(device *d, script *s, uint32_t number)
+{
+    size_t size = d->info.saved_bytes;
+    edgef_store store = {read_slot, write_slot, d, 2 * size, malloc(size), size};
+
+    CHECK(edgef_store_save(&store, &d->ef) == EDGEF_OK);
+    corrupt(d->slots[number & 1], 2 * size, s);
+    repair_checksum(d->slots[number & 1], number & 2 ? size : (number >> 2) % (2 * size));
+    edgef_store_restore(&d->ef, &store);
+    free(store.buffer);
 }
 
 /* Push a run of one instant, or of it and its opposite by turns. Windows must end just where the framing says. */
 static void push(device *d, script *s, uint32_t count)
 {
-    uint32_t bits = take(s, 4), turn = take(s, 2), window = d->window.window, hop = d->window.hop;
-    float *readings = malloc(d->window.channels * sizeof *readings);
+    uint32_t bits = take(s, 4), turn = take(s, 2), window = d->info.window, hop = d->info.hop;
+    float *readings = malloc(d->info.channels * sizeof *readings);
 
     if (count & 0x8000) {
-        edgef_restart(&d->signal);
+        edgef_restart(&d->ef);
         d->pushed = 0;
     }
-    for (size_t c = 0; c < d->window.channels; c++) {
+    for (size_t c = 0; c < d->info.channels; c++) {
         memcpy(readings + c, &bits, sizeof bits);
     }
-    edgef_from_floats(d->samples, &d->signal, readings);
+    edgef_from_floats(d->samples, &d->ef, readings);
     for (count %= window + hop; count; count--) {
-        int whole = edgef_push(&d->signal, d->samples);
+        int whole = edgef_push(&d->ef, d->samples);
 
         d->pushed++;
         CHECK(whole == (d->pushed >= window && d->pushed % hop == 0));
         if (whole || count == 1) {
-            edgef_status status = edgef_features(d->row, d->info.inputs, &d->signal);
+            edgef_status status = edgef_features(d->row, d->info.inputs, &d->ef);
             CHECK(whole ? status == EDGEF_OK : d->pushed >= window || status == EDGEF_ERR_WINDOW);
         }
-        for (size_t c = 0; turn && d->pushed % turn == 0 && c < d->window.channels; c++) {
+        for (size_t c = 0; turn && d->pushed % turn == 0 && c < d->info.channels; c++) {
             d->samples[c] = (int16_t)~d->samples[c];
         }
     }
     free(readings);
 }
 
-/* Restore the device's own examples, with some bytes changed and perhaps cut short. A refusal must change nothing. */
-static void restore_examples(device *d, script *s)
+static void teach(device *d, uint32_t number)
 {
-    size_t whole = d->teaching.saved_bytes, record = whole - d->info.saved_bytes;
-    size_t size = take(s, 1) < 224 ? whole : take(s, 2) % whole;
-    uint8_t *before = malloc(whole), *after = malloc(whole), *changed;
-    int intact;
-
-    CHECK(edgef_teach_save(before, whole, &d->pupil) == EDGEF_OK);
-    memcpy(after, before, whole);
-    for (uint32_t edits = take(s, 1) % 4; edits; edits--) {
-        size_t at = take(s, 2) % record;
-        after[at] = (uint8_t)take(s, 1);
-    }
-    repair_checksum(after, record);
-    changed = copy_of(after, size);
-    if (edgef_teach_restore(&intact, &d->pupil, changed, size) != EDGEF_OK) {
-        CHECK(edgef_teach_save(after, whole, &d->pupil) == EDGEF_OK && memcmp(before, after, whole) == 0);
-    }
-    free(changed);
-    free(after);
-    free(before);
-}
-
-static void teach(device *d, script *s, uint32_t number)
-{
-    unsigned label = (number >> 8) % (d->teaching.classes + 1u);
-    size_t inputs = d->info.inputs;
-    edgef_teach_answer answer;
+    unsigned label = (number >> 8) % (d->info.classes + d->info.spare_classes + 1u);
 
     if (number & 1) {
-        edgef_teach(&d->pupil, d->row, inputs, label);
+        edgef_teach(&d->ef, d->row, d->info.inputs, label);
+    } else {
+        edgef_forget(&d->ef, number % 16 == 6 ? EDGEF_ALL_CLASSES : label);
+        CHECK(edgef_examples(&d->ef, label) == 0);
     }
-    if (number % 16 == 2) {
-        edgef_forget(&d->pupil, label);
-        CHECK(edgef_examples(&d->pupil, label) == 0);
-    }
-    if (number % 16 == 6) {
-        edgef_forget_all(&d->pupil);
-    }
-    if (number % 16 == 4) {
-        restore_examples(d, s);
-    }
-    CHECK(edgef_teach_predict(&answer, &d->pupil, d->row, inputs) == EDGEF_OK);
-    CHECK(answer.best.label < d->teaching.classes);
-    CHECK(edgef_teach_probability(&d->pupil, answer.best.label) == answer.best.confidence);
-    CHECK(edgef_teach_observe(&d->pupil, d->row, inputs) == (answer.unfamiliar ? EDGEF_ERR_UNFAMILIAR : EDGEF_OK));
-    CHECK(edgef_teach_step(&answer, &d->pupil, d->row, inputs) == EDGEF_OK);
-    edgef_teach_feedback(&d->pupil, d->row, inputs, label, 0);
 }
 
-/* A step must leave the state as observing does, and the answer and probabilities as predicting does. */
+/* A step must leave the state as observing does, and the answer and losses as predicting does. */
 static edgef_status step(device *d, size_t inputs, unsigned label)
 {
-    int16_t *before = copy_of(d->ram, d->info.ram_bytes), *after;
+    size_t size = d->info.saved_bytes;
+    uint8_t *before = copy_of(d->ram, d->info.ram_bytes), *saved = malloc(2 * size);
     edgef_answer predicted, stepped;
-    edgef_status status = edgef_predict(&predicted, &d->ef, d->row, inputs);
-    unsigned share = status == EDGEF_OK ? edgef_probability(&d->ef, label) : 0;
+    edgef_status status;
+    unsigned loss;
 
+    memset(&predicted, 0, sizeof predicted);
+    memset(&stepped, 0, sizeof stepped);
+    status = edgef_predict(&predicted, &d->ef, d->row, inputs);
+    loss = status == EDGEF_OK ? edgef_loss(&d->ef, label) : 0;
     edgef_observe(&d->ef, d->row, inputs);
-    after = copy_of(d->ram, d->info.ram_bytes);
+    edgef_save(saved, size, &d->ef);
     memcpy(d->ram, before, d->info.ram_bytes);
     CHECK(edgef_step(&stepped, &d->ef, d->row, inputs) == status);
     if (status == EDGEF_OK) {
-        CHECK(memcmp(&predicted, &stepped, sizeof stepped) == 0 && edgef_probability(&d->ef, label) == share);
-        CHECK(memcmp(after, d->ram, (size_t)(d->ef.scores - d->ram) * sizeof *after) == 0);
+        CHECK(memcmp(&predicted, &stepped, sizeof stepped) == 0 && edgef_loss(&d->ef, label) == loss);
+        CHECK(edgef_save(saved + size, size, &d->ef) == EDGEF_OK && memcmp(saved, saved + size, size) == 0);
     }
-    free(after);
+    free(saved);
     free(before);
     return status;
 }
@@ -208,7 +219,8 @@ static edgef_status call(device *d, script *s)
         if (edgef_predict(&answer, &d->ef, d->row, inputs) != EDGEF_OK) {
             return EDGEF_ERR_ARGUMENT;
         }
-        CHECK(answer.label < d->info.classes && answer.active < d->info.concepts && edgef_novelty(&d->ef) < 1024);
+        CHECK(answer.label < d->info.classes + d->info.spare_classes);
+        CHECK(answer.active < d->info.concepts && edgef_novelty(&d->ef) < 1024);
         CHECK(edgef_probability(&d->ef, answer.label) == answer.confidence && edgef_probability(&d->ef, number) < 256);
         edgef_ask(&d->asker, &d->ef);
         break;
@@ -217,7 +229,10 @@ static edgef_status call(device *d, script *s)
     case FEEDBACK:
         return edgef_feedback(&d->ef, d->row, inputs, take(s, 1) % (d->info.classes + 1u), (uint16_t)number);
     case RESTORE:
-        return restore(d, s);
+        return restore(d, s, number % 8 < 2 ? 1 + number % 8 : EDGEF_NEWEST_FORMAT);
+    case STORE:
+        use_store(d, s, number);
+        break;
     case NAME:
         name = edgef_name(&d->ef, number, take(s, 1));
         CHECK(!name || (name > (const char *)d->model && name + strlen(name) < (const char *)d->model + d->size));
@@ -228,14 +243,14 @@ static edgef_status call(device *d, script *s)
         edgef_correct(&d->ef, number & 1);
         break;
     case PUSH:
-        if (d->signal_ram) {
+        if (d->info.window) {
             push(d, s, number);
+        } else {
+            CHECK(!edgef_push(&d->ef, d->samples) && edgef_features(d->row, inputs, &d->ef) == EDGEF_ERR_PART);
         }
         break;
     case TEACH:
-        if (d->teach_ram) {
-            teach(d, s, number);
-        }
+        teach(d, number);
         break;
     case SET_FLOAT:
         bits = take(s, 4);
@@ -251,9 +266,11 @@ static void play(device *d, script s)
 {
     uint8_t *saved = malloc(d->info.saved_bytes);
 
-    for (size_t work = 0; s.next < s.end && work < MAX_WORK; work += d->size + d->window.window) {
-        int16_t *before = copy_of(d->ram, d->info.ram_bytes);
-        CHECK(call(d, &s) == EDGEF_OK || memcmp(before, d->ram, d->info.ram_bytes) == 0);
+    for (size_t work = 0; s.next < s.end && work < MAX_WORK; work += d->size + d->info.window) {
+        uint8_t *before = copy_of(d->ram, d->info.ram_bytes);
+        edgef_status status = call(d, &s);
+
+        CHECK(status == EDGEF_OK || status == EDGEF_ERR_UNFAMILIAR || memcmp(before, d->ram, d->info.ram_bytes) == 0);
         free(before);
     }
     /* No run of calls leads to a state that cannot be restored. */
@@ -267,7 +284,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t script_bytes;
     uint8_t *model;
     edgef_status status;
-    unsigned sound; /* the parts whose sections are */
     device d = {0};
 
     if (size < 2) {
@@ -281,31 +297,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     status = edgef_check(&d.info, model, d.size);
     if (status != EDGEF_OK) {
         CHECK(edgef_load(&d.ef, &(int16_t){0}, 2, model, d.size, EDGEF_ANY_SCHEMA) == status);
-    }
-    if (edgef_signal_check(&d.window, model, d.size) == EDGEF_OK) {
-        CHECK(status == EDGEF_ERR_PART);
-        d.signal_ram = malloc(d.window.ram_bytes);
-        d.samples = calloc(d.window.channels, sizeof *d.samples);
-        CHECK(edgef_signal_load(&d.signal, d.signal_ram, d.window.ram_bytes, model, d.size, d.info.schema) == EDGEF_OK);
-    }
-    if (edgef_teach_check(&d.teaching, model, d.size) == EDGEF_OK) {
-        d.teach_ram = malloc(d.teaching.ram_bytes);
-    }
-    sound = (d.signal_ram ? EDGEF_PART_SIGNAL : 0) | (d.teach_ram ? EDGEF_PART_TEACH : 0);
-    if (status == EDGEF_OK || (sound && d.info.parts == sound)) {
-        d.ram = malloc(d.info.ram_bytes);
+    } else {
+        uint8_t *block = malloc(d.info.ram_bytes + 1); /* at an odd address, the RAM has a byte to spare at most */
+
+        d.ram = block + 1;
         d.row = calloc(d.info.inputs, sizeof *d.row);
-        CHECK(edgef_load(&d.ef, d.ram, d.info.ram_bytes, model, d.size, d.info.schema) == status);
-        CHECK(edgef_load_with(&d.ef, d.ram, d.info.ram_bytes, model, d.size, d.info.schema, d.info.parts) == EDGEF_OK);
-        CHECK((edgef_teach_load(&d.pupil, d.teach_ram, d.teaching.ram_bytes, &d.ef) == EDGEF_OK) == !!d.teach_ram);
+        d.samples = calloc(d.info.channels, sizeof *d.samples);
+        d.slots[0] = calloc(2, d.info.saved_bytes);
+        d.slots[1] = calloc(2, d.info.saved_bytes);
+        CHECK(edgef_load(&d.ef, d.ram, d.info.ram_bytes, model, d.size, d.info.schema) == EDGEF_OK);
         edgef_ask_every(&d.asker, (uint16_t)(script_bytes % 5));
         play(&d, (script){data + d.size, data + size});
+        free(d.slots[1]);
+        free(d.slots[0]);
+        free(d.samples);
         free(d.row);
-        free(d.ram);
+        free(block);
     }
-    free(d.teach_ram);
-    free(d.samples);
-    free(d.signal_ram);
     free(model);
     return 0;
 }

@@ -7,25 +7,29 @@ from collections.abc import Sequence
 from typing import Any
 
 from edgefourier.runtime.twin.ask import Asker
-from edgefourier.runtime.twin.core import Twin
+from edgefourier.runtime.twin.calls import Twin
+from edgefourier.runtime.twin.parts import Answer
 
 Prediction = collections.namedtuple("Prediction", ("label", "confidence", "concept", "unfamiliar"))
 
 
-class Device:
+class BoardDevice:
     """A loaded model. A call that raises has changed nothing.
 
     A row has a value for each input, in the log's order and units: a number, a category, or None if it is missing.
+    Any spare classes follow the model's own in `classes`.
     """
 
     def __init__(self, twin: Twin, classes: tuple[Any, ...], categories: dict[int, tuple[Any, ...]]) -> None:
-        self.classes = classes
-        self._twin, self._categories, self._layout = twin, categories, f"{twin.inputs}I"
+        self._twin, self._core, self._examples = twin, twin.core, twin.part("teach")
+        spare = len(self._examples.sums) - self._core.classes if self._examples else 0
+        self.classes = classes + tuple(f"spare {number + 1}" for number in range(spare))
+        self._categories, self._layout, self._familiar = categories, f"{self._core.inputs}I", True
         self.ask_every(0)
 
     def predict(self, row: Sequence[Any]) -> Prediction:
         """Classify a row. No later answer depends on it."""
-        return self._predict(self._bits(row))
+        return self._prediction(self._twin.predict(self._bits(row)))
 
     def observe(self, row: Sequence[Any]) -> None:
         """Take a row as evidence without its label: once for each row, in order, after its prediction."""
@@ -33,20 +37,17 @@ class Device:
 
     def step(self, row: Sequence[Any]) -> Prediction:
         """Predict a row, and then observe it."""
-        bits = self._bits(row)
-        prediction = self._predict(bits)
-        self._twin.observe(bits)
-        return prediction
+        return self._prediction(self._twin.step(self._bits(row)))
 
     def feedback(self, row: Sequence[Any], label: Any, *, age: int = 0) -> None:
         """Learn from a row's true label. `age` is how many rows have come since that one."""
         if age < 0:
             raise ValueError("age is a number of rows")
-        self._twin.feedback(self._bits(row), number_of(label, self.classes[: self._twin.classes]), age)
+        self._twin.feedback(self._bits(row), number_of(label, self.classes[: self._core.classes]), age)
 
     def probabilities(self, row: Sequence[Any]) -> list[float]:
         """For each of `classes`. No later answer depends on it."""
-        odds = [2 ** (loss / -256) for loss in self._twin.predict(self._bits(row))[1]]
+        odds = [2 ** (loss / -256) for loss in self._twin.predict(self._bits(row)).losses]
         total = sum(odds)
         return [each / total for each in odds]
 
@@ -54,24 +55,24 @@ class Device:
         """From now on, `ask` chooses at most one row in so many, on average. With 0 it chooses none."""
         if not isinstance(rows, int) or rows < 0:
             raise ValueError("ask_every takes a whole number of rows")
-        self._asker = Asker(rows, self._twin)
+        self._asker = Asker(rows, self._core)
 
     def ask(self) -> bool:
-        """Whether the row that was just predicted is worth a label. Call it once for each row."""
-        return self._asker.ask()
+        """Whether the row that was just predicted is worth a label, as no unfamiliar one is. Call it once for each."""
+        return self._familiar and self._asker.ask()
 
     def pin(self, concept: int | None) -> None:
         """Hold a concept that is known to be in force. None lets switching go on."""
-        self._twin.pin(None if concept is None else number_of(concept, range(self._twin.concepts)))
+        self._core.pin(None if concept is None else number_of(concept, range(self._core.concepts)))
 
     def correct(self, enabled: bool) -> None:
         """Drop the correction, then learn a new one or none. Switching goes on."""
-        self._twin.correct(enabled)
+        self._core.correct(enabled)
 
     @property
     def novelty(self) -> int:
         """The bits of log loss that the correction has lately saved. From about 32, the state is worth merging."""
-        return self._twin.novelty
+        return self._core.novelty
 
     def save(self) -> bytes:
         """All that the device has learnt, in the same bytes as the C runtime and the host save."""
@@ -81,17 +82,42 @@ class Device:
         """Go on from a saved state. False if only its examples carried over, from another model with the same axes."""
         return self._twin.restore(bytes(state))
 
-    def _predict(self, bits: Sequence[int]) -> Prediction:
-        (label, confidence, concept), _ = self._twin.predict(bits)
-        return Prediction(self.classes[label], confidence / 255, concept, self._unfamiliarity(bits))
+    def push(self, readings: Sequence[float | None]) -> Any:
+        """Take a reading of each channel; None repeats the last. Returns a row if this instant completes a window."""
+        return self._part("signal").push(readings)
 
-    def _unfamiliarity(self, bits: Sequence[int]) -> float | None:
-        return None
+    def restart(self) -> None:
+        """Forget the window so far, so that none spans a gap. Call it when sampling has paused or overrun."""
+        self._part("signal").restart()
+
+    def teach(self, row: Sequence[Any], label: Any) -> bool:
+        """Take a row as an example of a class, for good. False if the class is full."""
+        return bool(self._part("teach").teach(self._bits(row), number_of(label, self.classes)))
+
+    def forget(self, label: Any = None) -> None:
+        """Drop the examples of one class, or of all."""
+        for number in range(len(self.classes)) if label is None else [number_of(label, self.classes)]:
+            self._part("teach").forget(number)
+
+    @property
+    def examples(self) -> dict[Any, int]:
+        """How many each class has been taught."""
+        return {label: self._part("teach").sums[number][0] for number, label in enumerate(self.classes)}
+
+    def _part(self, name: str) -> Any:
+        if not (part := self._twin.part(name)):
+            raise ValueError("the model has no " + name + " part")
+        return part
+
+    def _prediction(self, answer: Answer) -> Prediction:
+        self._familiar = not answer.unfamiliar
+        unfamiliar = answer.distance / max(self._examples.threshold, 1) if self._examples else None
+        return Prediction(self.classes[answer.label], answer.confidence / 255, answer.active, unfamiliar)
 
     def _bits(self, row: Sequence[Any]) -> Sequence[int]:
         values = list(row)
-        if len(values) != self._twin.inputs:
-            raise ValueError(f"a row has {self._twin.inputs} inputs, not {len(values)}")
+        if len(values) != self._core.inputs:
+            raise ValueError(f"a row has {self._core.inputs} inputs, not {len(values)}")
         for at, value in enumerate(values):
             if value is None or value != value:
                 values[at] = float("nan")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from edgefourier.codegen.compiled.definitions import function
 from edgefourier.signals import Band, Feature, FrontEnd, Reading, TotalKind
 
 _UPDATES = {
@@ -13,21 +12,6 @@ _UPDATES = {
     TotalKind.PEAK: "{total} = higher({total}, {a});",
     TotalKind.TROUGH: "{total} = higher({total}, -{a});",
 }
-_BANDS = """A band is named for its channel and its splits, so that c0_sd holds the differences of channel 0's sums.
- * The first of a pair waits in `firsts`, and the second takes both a level down."""
-
-
-def functions(front_end: FrontEnd) -> str:
-    push = ["fold(state, samples);", "return count_instant(state);"]
-    return (
-        function(_BANDS, "static COPIED void fold(edgef_state *state, const int16_t *samples)", _fold(front_end))
-        + function("Take an instant.", "int edgef_push(edgef_state *state, const int16_t *samples)", push)
-        + function(
-            "The features of the window that ended before the slice in this slot.",
-            "static void make_row(float *row, edgef_state *state, unsigned slot)",
-            _row(front_end),
-        )
-    )
 
 
 def _name(band: Band) -> str:
@@ -35,17 +19,19 @@ def _name(band: Band) -> str:
     return f"c{band.channel}_{path}" if path else f"samples[{band.channel}]"
 
 
-def _fold(front_end: FrontEnd) -> Iterator[str]:
+def fold(front_end: FrontEnd) -> Iterator[str]:
+    """The body of the function that takes an instant."""
     used = {*front_end.splits, *(band for total in front_end.totals for band in total.bands)}
-    yield "int32_t *firsts = state->firsts;"
-    yield "unsigned tick = state->tick;"
+    yield "front_end *signal = FRONT_END(ef);"
+    yield "int32_t *firsts = BANDS(signal);"
+    yield "unsigned tick = signal->tick;"
     yield from ["(void)samples;", "(void)firsts;", "(void)tick;"] * (not front_end.splits)
     for level in sorted({band.level for band in front_end.splits}):
         splits = [(f"firsts[{at}]", band) for at, band in enumerate(front_end.splits) if band.level == level]
         yield from ("", f"if (!(tick & {1 << level})) {{")
         yield from (f"    {first} = {_name(band)};" for first, band in splits)
         yield from ("    return;", "}")
-        yield from ["int32_t *totals = state->running;"] * (level == 0)
+        yield from ["int32_t *totals = RUNNING(signal);"] * (level == 0)
         # Each total follows the split that completes its bands, so that few values are held at once.
         for first, band in splits:
             for child, sign in zip(band.children, "+-", strict=True):
@@ -56,7 +42,8 @@ def _fold(front_end: FrontEnd) -> Iterator[str]:
                     yield _UPDATES[total.kind].format(total=f"totals[{at}]", a=a, b=b)
 
 
-def _row(front_end: FrontEnd) -> Iterator[str]:
+def make_row(front_end: FrontEnd) -> Iterator[str]:
+    """The body of the function that makes a window's features."""
     edges = front_end.framing.edges
 
     def span(reading: Reading) -> range:
@@ -71,9 +58,9 @@ def _row(front_end: FrontEnd) -> Iterator[str]:
     def value(feature: Feature) -> str:
         if not feature.logarithmic:
             return read(feature.reading)
-        return " -\n                     ".join(f"signal_logarithm({read(reading)})" for reading in feature.readings)
+        return " -\n                     ".join(f"log_magnitude({read(reading)})" for reading in feature.readings)
 
     slices = {number for feature in front_end.features for reading in feature.readings for number in span(reading)}
-    yield from (f"const volatile int32_t *slice{at} = slice_at(state, slot, {at});" for at in sorted(slices))
+    yield from (f"const volatile int32_t *slice{at} = slice_at(ef, slot, {at});" for at in sorted(slices))
     yield ""
     yield from (f"row[{at}] = feature_of({value(feature)});" for at, feature in enumerate(front_end.features))

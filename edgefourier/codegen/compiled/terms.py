@@ -1,4 +1,4 @@
-"""A model's terms and bounds as straight lines of C, for a row of floats or of integers."""
+"""A model's terms as straight lines of C, for a row of floats or of integers."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -8,9 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.codegen.compiled.definitions import function
 from edgefourier.model import Factor, Kind, Model, Product
-from edgefourier.model.teaching import ranks
 from edgefourier.model.terms import positions
 
 MISSING, _GREATEST = -(2**31), 2**31 - 1
@@ -27,22 +25,24 @@ def takes_integers(model: Model) -> bool:
     )
 
 
-def reader(model: Model, inputs: list[str], integers: bool) -> str:
-    """The function that puts a row's terms in the scratch RAM. `inputs` are the row's elements, as C."""
-    lines = ["int8_t *values = state->values;", "", *["(void)row;"] * (not model.used_inputs), "values[0] = ONE;"]
+def readers(model: Model, inputs: list[str]) -> list[tuple[str, str, Iterator[str]]]:
+    """The name, the element's type and the lines of each function that puts a row's terms in the scratch RAM.
+
+    `inputs` are the row's elements, as C.
+    """
+    integers = [("terms_of_integers", "int32_t", _values(model, inputs, _of_integer))] * takes_integers(model)
+    return [("terms_of_floats", "float", _values(model, inputs, _of_float)), *integers]
+
+
+def _values(model: Model, inputs: list[str], of_input: Callable[[Factor, str], str]) -> Iterator[str]:
     for number, term in enumerate(model.terms, 1):
         if isinstance(term, Product):
             value = f"product_value(values[{term.left}], values[{term.right}])"
         else:
-            value = (_of_integer if integers else _of_float)(term, inputs[term.input])
+            value = of_input(term, inputs[term.input])
             value = value if term.parent is None else f"product_value({value}, values[{term.parent}])"
-            lines.append(f"/* {_in_words(term)} */")
-        lines.append(f"values[{number}] = (int8_t)({value});")
-    if model.teaching is not None:
-        lines += ["state->outside = 0;", *(f"state->outside |= {test};" for test in _bounds(model, inputs, integers))]
-    kind, name = ("int32_t", "read_integers") if integers else ("float", "read_floats")
-    signature = f"static void {name}(edgef_state *state, const {kind} *row)"
-    return function("Put each term's value on a row in the scratch RAM.", signature, lines)
+            yield f"/* {_in_words(term)} */"
+        yield f"values[{number}] = (int8_t)({value});"
 
 
 def _top(ramp: Factor) -> int:
@@ -109,16 +109,6 @@ def _lines(ramp: Factor, x: str) -> str:
 
 def _less(x: str, number: int) -> str:
     return f"((uint32_t){x} {'-' if number >= 0 else '+'} {abs(number)}u)"
-
-
-def _bounds(model: Model, inputs: list[str], integers: bool) -> Iterator[str]:
-    for column, least, greatest in [] if model.teaching is None else model.teaching.space.bounds.tolist():
-        x = inputs[column]
-        if integers:
-            below = f"{x} <= {_literal(_last(ranks, least - 1))} || " if least else ""
-            yield f"{below}{x} > {_literal(_last(ranks, greatest))}"
-        else:
-            yield f"is_beyond({x}, 0x{least:04X}u, 0x{greatest:04X}u)"
 
 
 def _last(order: Callable[[NDArray[np.float32]], NDArray[np.int64]], bound: int) -> int:

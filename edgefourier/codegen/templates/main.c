@@ -1,43 +1,199 @@
-/* An example for the model "@name@". Make it your own: a later export leaves a changed example alone. */
+/* An example for the model "{{ name }}": {{ "while a button is held, it learns a class" if model.teaching else "it learns from labels" }}, and it keeps that across a power cut.
+ * Make it your own: a later export leaves a changed example alone. */
+#include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
-#include "@name@.efp.h"
+#include "{{ name }}.efp.h"
 
-static @name@_state state;
-static float row[@NAME@_INPUTS];
+#define EXAMPLE_ROWS 5 /* to answer before stopping */
+{% if model.teaching %}
+#define EXAMPLE_TAUGHT ({{ NAME }}_ALL_CLASSES - 1) /* the class that the button teaches: a spare one, if there is any */
+#define EXAMPLE_COST 2 /* how many times worse it is to miss that class than another */
+#define EXAMPLE_HYSTERESIS 64 /* by how much a class must lead to take over, where 255 is certain */
+{% endif %}
 
-@next_row@
+static {{ name }}_state state;
+static float row[{{ NAME }}_INPUTS];
 
-/* Return the latest row's true class (such as @a_class@) if you have learnt it, else -1. */
+{% include "next_row.c" %}
+
+{% if model.teaching %}
+/* Return nonzero while the user holds the button and shows the class. */
+static int read_button(void)
+{
+    return 0;
+}
+{% else %}
+/* Return the latest row's true class (such as {{ NAME }}_CLASS_{{ names.classes[0] }}) if you have learnt it, else -1. */
 static int read_label(void)
 {
     return -1;
 }
+{% endif %}
 
+/* The two slots of edgef_store. A computer uses files; on a board, put two sectors of your flash or EEPROM here. */
+#if (defined(__unix__) || defined(__APPLE__) || defined(_WIN32)) && !defined(__ZEPHYR__)
+static int read_slot(void *context, unsigned slot, size_t offset, uint8_t *bytes, size_t size)
+{
+    FILE *file = fopen(slot ? "{{ name }}.1.efs" : "{{ name }}.0.efs", "rb");
+    int failed;
+
+    (void)context;
+    memset(bytes, 0, size); /* for what has never been written */
+    if (!file) {
+        return errno != ENOENT;
+    }
+    failed = fseek(file, (long)offset, SEEK_SET) || (fread(bytes, 1, size, file) < size && ferror(file));
+    return fclose(file) || failed;
+}
+
+static int write_slot(void *context, unsigned slot, const uint8_t *bytes, size_t size)
+{
+    FILE *file = fopen(slot ? "{{ name }}.1.efs" : "{{ name }}.0.efs", "wb");
+    size_t written = file ? fwrite(bytes, 1, size, file) : 0;
+
+    (void)context;
+    return !file || fclose(file) || written != size;
+}
+#else
+static int read_slot(void *context, unsigned slot, size_t offset, uint8_t *bytes, size_t size)
+{
+    (void)context, (void)slot, (void)offset;
+    memset(bytes, 0, size);
+    return 0;
+}
+
+static int write_slot(void *context, unsigned slot, const uint8_t *bytes, size_t size)
+{
+    (void)context, (void)slot, (void)bytes, (void)size;
+    return 1;
+}
+#endif
+
+static uint8_t buffer[{{ NAME }}_SAVED_BYTES];
+static const edgef_store store = {read_slot, write_slot, NULL, {{ slot_bytes }}u, buffer, sizeof buffer};
+
+static void save(void)
+{
+    printf("%s\n", {{ name }}_store_save(&store, &state) == EDGEF_OK ? "saved" : "not saved");
+}
+
+static void restore(void)
+{
+    edgef_status status = {{ name }}_store_restore(&state, &store);
+
+{% if model.teaching %}
+    if (status == EDGEF_OK || (status == EDGEF_PARTIAL && !({{ name }}_dropped(&state) & EDGEF_PART_TEACH))) {
+        printf("examples restored\n");
+    } else if (status != EDGEF_ERR_FORMAT) {
+        printf("examples lost: teach again\n");
+    }
+{% else %}
+    if (status != EDGEF_ERR_FORMAT) {
+        printf("%s\n", status == EDGEF_OK ? "going on from the saved state" : "some or all of the saved state is lost");
+    }
+{% endif %}
+}
+
+static const char *name_of(unsigned label)
+{
+    return label < {{ NAME }}_CLASSES ? {{ name }}_name(&state, EDGEF_LABEL, 1u + label) : "new class";
+}
+
+{% if model.teaching %}
+static unsigned risk_of(unsigned label)
+{
+    return {{ name }}_probability(&state, label) * (label == EXAMPLE_TAUGHT ? EXAMPLE_COST : 1u);
+}
+
+/* The class to act on after a step: the current one, unless another's probability times its cost leads well. */
+static unsigned decide(unsigned current)
+{
+    unsigned bar = risk_of(current) + EXAMPLE_HYSTERESIS;
+
+    for (unsigned label = 0; label < {{ NAME }}_ALL_CLASSES; label++) {
+        if (risk_of(label) > bar) {
+            current = label;
+            bar = risk_of(label);
+        }
+    }
+    return current;
+}
+
+static void teach(const edgef_answer *answer)
+{
+    if (!answer->unfamiliar && answer->label != EXAMPLE_TAUGHT && EXAMPLE_TAUGHT >= {{ NAME }}_CLASSES) {
+        printf("not taught: that looks like %s\n", name_of(answer->label));
+    } else if ({{ name }}_teach(&state, row, EXAMPLE_TAUGHT) == EDGEF_OK) {
+        printf("taught example %u of %s\n", {{ name }}_examples(&state, EXAMPLE_TAUGHT), name_of(EXAMPLE_TAUGHT));
+    }
+}
+
+{% endif %}
 static int run(void)
 {
-    if (!@name@_self_test(&state, row) || @name@_load(&state) != EDGEF_OK) {
+{% if model.teaching %}
+    unsigned current = 0;
+{% endif %}
+    int unsaved = 0;
+
+    if (!{{ name }}_self_test(&state, row) || {{ name }}_load(&state) != EDGEF_OK) {
         printf("self-test failed\n");
         return 1;
     }
     printf("self-test passed\n");
+    restore();
 
-    for (int i = 0; i < 5; i++) {
+    for (int rows = 0; rows < EXAMPLE_ROWS; rows++) {
         edgef_answer answer;
+{% if not model.teaching %}
         int label;
+{% endif %}
 
         while (!next_row()) {
         }
-        edgef_step(&answer, &state.ef, row, @NAME@_INPUTS);
-        printf("%s, confidence %d/255, concept %d\n", edgef_name(&state.ef, EDGEF_LABEL, 1u + answer.label),
-               answer.confidence, answer.active);
+        {{ name }}_step(&answer, &state, row);
+{% if model.teaching %}
+        if (read_button()) {
+            teach(&answer);
+            unsaved = 1;
+            continue;
+        }
+        if (unsaved) { /* once for each press, to spare the flash */
+            save();
+            unsaved = 0;
+        }
+        if (answer.unfamiliar) {
+            printf("unfamiliar\n");
+            continue;
+        }
+        current = decide(current);
+        printf("%s, probability %u/255\n", name_of(current), {{ name }}_probability(&state, current));
+{% else %}
+        printf("%s, confidence %d/255, concept %d\n", name_of(answer.label), answer.confidence, answer.active);
 
         label = read_label();
         if (label >= 0) {
-            edgef_feedback(&state.ef, row, @NAME@_INPUTS, (unsigned)label, 0);
+            {{ name }}_feedback(&state, row, (unsigned)label, 0);
+            unsaved = 1;
         }
+{% endif %}
+    }
+    if (unsaved) {
+        save();
     }
     return 0;
 }
 
-@entry@
+{% if target == "esp-idf" %}
+void app_main(void)
+{
+    run();
+}
+{% else %}
+int main(void)
+{
+    return run();
+}
+{% endif %}

@@ -1,6 +1,8 @@
-/* From a row that is all missing, each step sets one input (2 bytes) to a float (4), and gives a label (1). */
-static const uint8_t steps[] IN_FLASH = {
-@test_steps@
+/* ---- The self-test: a digest of what the model answers and learns ---- */
+
+/* From a row that is all missing, each step sets one input (2 bytes) to a float (4). */
+static const uint8_t test_steps[] IN_FLASH = {
+{{ steps | c_bytes(12) }}
 };
 
 static uint32_t big_endian(const uint8_t *at, unsigned bytes)
@@ -12,38 +14,63 @@ static uint32_t big_endian(const uint8_t *at, unsigned bytes)
     return value;
 }
 
-static float as_float(uint32_t bits)
+int {{ name }}_self_test({{ name }}_state *state, float row[{{ NAME }}_INPUTS])
 {
-    union {
-        uint32_t bits;
-        float number;
-    } value;
-    value.bits = bits;
-    return value.number;
-}
+    uint32_t digest = 0{{ ", noise = 1" if model.front_end else "" }};
+    float_bits value;
 
-@signal_test@@teach_test@int @name@_self_test(@name@_state *state, float row[@NAME@_INPUTS])
-{
-    uint32_t digest = 0; /* of every answer, and then of all that was learnt */
-
-    if (@name@_load(state) != EDGEF_OK) {
+    if ({{ name }}_load(state) != EDGEF_OK) {
         return 0;
     }
-    for (size_t i = 0; i < @NAME@_INPUTS; i++) {
-        row[i] = as_float(UINT32_C(0x7FC00000));
+{% if model.front_end %}
+    for (unsigned i = 0; i < {{ NAME }}_WINDOW + {{ NAME }}_HOP; i++) { /* two windows of full-scale noise */
+        int16_t samples[{{ NAME }}_CHANNELS];
+
+        for (size_t c = 0; c < {{ NAME }}_CHANNELS; c++) {
+            noise = noise * UINT32_C(1664525) + UINT32_C(1013904223);
+            samples[c] = (int16_t)((int32_t)(noise >> 16) - INT32_C(32768));
+        }
+        if ({{ name }}_push(state, samples) && {{ name }}_features(row, state) == EDGEF_OK) {
+            for (size_t f = 0; f < {{ NAME }}_INPUTS; f++) {
+                value.number = row[f];
+                digest = digest * 31 + value.bits;
+            }
+        }
     }
-    for (const uint8_t *step = steps; step != steps + sizeof steps; step += 7) {
+{% endif %}
+    value.bits = UINT32_C(0x7FC00000);
+    for (size_t i = 0; i < {{ NAME }}_INPUTS; i++) {
+        row[i] = value.number;
+    }
+    for (unsigned step = 0, label = 0{{ ", taught = 0" if model.teaching else "" }}; step < sizeof test_steps; step += 6) {
         edgef_answer answer;
 
-        row[big_endian(step, 2)] = as_float(big_endian(step + 2, 4));
-        if (edgef_step(&answer, &state->ef, row, @NAME@_INPUTS) != EDGEF_OK ||
-            edgef_feedback(&state->ef, row, @NAME@_INPUTS, READ_FLASH(step + 6), 0) != EDGEF_OK) {
-            return 0;
+        value.bits = big_endian(test_steps + step + 2, 4);
+        row[big_endian(test_steps + step, 2)] = value.number;
+        {{ name }}_step(&answer, state, row);
+{% for field in answer_fields %}
+        digest = digest * 31 + (uint32_t)answer.{{ field }};
+{% endfor %}
+        for (unsigned c = 0; c < {{ NAME }}_ALL_CLASSES; c++) {
+            digest = digest * 31 + {{ name }}_loss(state, c);
         }
-        digest = ((digest * 31 + answer.label) * 31 + answer.confidence) * 31 + answer.active;
+{% if model.teaching %}
+        {{ name }}_forget(state, EDGEF_ALL_CLASSES);
+        {{ name }}_teach(state, row, taught);
+        taught = taught + 1 < {{ NAME }}_ALL_CLASSES ? taught + 1 : 0;
+{% endif %}
+        {{ name }}_feedback(state, row, label, 0);
+        label = label + 1 < {{ NAME }}_CLASSES ? label + 1 : 0;
     }
-    for (size_t i = 0; i < @saved_words@u; i++) {
-        digest = digest * 31 + (uint16_t)state->ram[i];
-    }
-    return @signal_verdict@@teach_verdict@digest == UINT32_C(@test_digest@);
+{% for off, expected in digests %}
+{% if not loop.last %}
+#{{ "if" if loop.first else "elif" }} {% for part in off %}!EDGEF_{{ part | upper }}{{ "\n" if loop.last else " && " }}{% endfor %}
+{% elif not loop.first %}
+#else
+{% endif %}
+    return digest == UINT32_C({{ expected | hex }});
+{% endfor %}
+{% if digests | length > 1 %}
+#endif
+{% endif %}
 }

@@ -1,43 +1,167 @@
-// An example for the model "@name@". Make it your own: a later export leaves a changed example alone.
+// An example for the model "{{ name }}": {{ "while a button is held, it learns a class" if model.teaching else "it learns from labels" }}, and it keeps that across a power cut.
+// Make it your own: a later export leaves a changed example alone.
 #include <Arduino.h>
+#ifdef __AVR__
+#include <avr/eeprom.h>
+#endif
 
-#include <@name@.efp.h>
+#include <{{ name }}.efp.h>
 
-static const unsigned long PERIOD = @period@; // microseconds between readings, as in the log
+{% set paced = rate or model.front_end %}
+{% if paced %}
+#ifndef {{ NAME }}_RATE
+#error "The log did not give its sampling rate, and at any other the model is wrong. Export again with --rate HZ."
+#endif
+static_assert(1e6 / {{ NAME }}_RATE < 2e9, "micros() cannot time so slow a rate");
+static const unsigned long EXAMPLE_PERIOD = (unsigned long)(1e6 / {{ NAME }}_RATE + 0.5); // microseconds, as in the log
+{% endif %}
+{% if model.teaching %}
+static const uint8_t EXAMPLE_BUTTON = 2; // a pin with a switch to ground
+static const unsigned EXAMPLE_TAUGHT = {{ NAME }}_ALL_CLASSES - 1; // the class that it teaches: a spare one, if there is any
+{% else %}
+static const unsigned long EXAMPLE_SAVE_GAP = 3600000; // the least milliseconds between saves, to spare the EEPROM
+{% endif %}
 
-static @name@_state state;
-static float row[@NAME@_INPUTS];
-static unsigned long latest;
+static {{ name }}_state state;
+static float row[{{ NAME }}_INPUTS];
+static bool unsaved;
+{% if not model.teaching %}
+static unsigned long saved_at;
+{% endif %}
+{% if paced %}
+static unsigned long read_at;
+{% endif %}
 
-@next_row@
+{% include "next_row.c" %}
 
-// Return the latest row's true class (such as @a_class@) if you have learnt it, else -1.
+{% if not model.teaching %}
+// Return the latest row's true class (such as {{ NAME }}_CLASS_{{ names.classes[0] }}) if you have learnt it, else -1.
 static int read_label()
 {
     return -1;
 }
 
-@print_class@
+{% endif %}
+// The two slots of edgef_store: on an AVR, the halves of its EEPROM. On another chip, put your flash or EEPROM here.
+#ifdef __AVR__
+static const size_t EXAMPLE_SLOT_BYTES = (E2END + 1) / 2;
+
+static int read_slot(void *, unsigned slot, size_t offset, uint8_t *bytes, size_t size)
+{
+    eeprom_read_block(bytes, reinterpret_cast<void *>(slot * EXAMPLE_SLOT_BYTES + offset), size);
+    return 0;
+}
+
+static int write_slot(void *, unsigned slot, const uint8_t *bytes, size_t size)
+{
+    eeprom_update_block(bytes, reinterpret_cast<void *>(slot * EXAMPLE_SLOT_BYTES), size);
+    return 0;
+}
+#else
+static const size_t EXAMPLE_SLOT_BYTES = 0;
+
+static int read_slot(void *, unsigned, size_t, uint8_t *, size_t)
+{
+    return 1;
+}
+
+static int write_slot(void *, unsigned, const uint8_t *, size_t)
+{
+    return 1;
+}
+#endif
+
+static uint8_t buffer[{{ NAME }}_SAVED_BYTES <= EXAMPLE_SLOT_BYTES ? {{ NAME }}_SAVED_BYTES : 1];
+static const edgef_store store = {read_slot, write_slot, NULL, EXAMPLE_SLOT_BYTES, buffer, sizeof buffer};
+
+static void save()
+{
+    Serial.println({{ name }}_store_save(&store, &state) == EDGEF_OK ? F("saved") : F("not saved: no storage, or too little"));
+    unsaved = false;
+{% if model.front_end %}
+    {{ name }}_restart(&state); // sampling has paused
+{% endif %}
+{% if paced %}
+    read_at = micros();
+{% endif %}
+}
+
+static void print_class(unsigned label)
+{
+    const char *name = {{ name }}_name(&state, EDGEF_LABEL, 1u + label);
+
+    if (!name) {
+        Serial.print(F("new class"));
+        return;
+    }
+#if defined(__AVR__) || defined(ESP8266)
+    Serial.print(reinterpret_cast<const __FlashStringHelper *>(name));
+#else
+    Serial.print(name);
+#endif
+}
 
 void setup()
 {
-@start@
-    latest = micros();
+    Serial.begin(9600);
+    while (!{{ name }}_self_test(&state, row) || {{ name }}_load(&state) != EDGEF_OK) {
+        Serial.println(F("self-test failed"));
+        delay(1000);
+    }
+    Serial.println(F("self-test passed"));
+{% if model.teaching %}
+    pinMode(EXAMPLE_BUTTON, INPUT_PULLUP);
+    {{ name }}_store_restore(&state, &store);
+    if (!{{ name }}_examples(&state, EXAMPLE_TAUGHT)) {
+        Serial.println(F("no examples: hold the button to teach"));
+    }
+{% else %}
+    if ({{ name }}_store_restore(&state, &store) == EDGEF_OK) {
+        Serial.println(F("going on from the saved state"));
+    }
+{% endif %}
+{% if paced %}
+    read_at = micros();
+{% endif %}
 }
 
-// This polls, which suits a slow sensor. Where an answer takes longer than PERIOD, take readings in an interrupt.
+{% if paced %}
+// This polls, which suits a slow sensor. Where an answer takes longer than a period, take readings in an interrupt.
+{% else %}
+// The log gave no rate, so read_sensors sets the pace: wait there for each reading, or export again with --rate HZ.
+{% endif %}
 void loop()
 {
     edgef_answer answer;
 
-    if (micros() - latest < PERIOD) {
+{% if paced %}
+    if (micros() - read_at < EXAMPLE_PERIOD) {
         return;
     }
-    latest += PERIOD;
+    read_at += EXAMPLE_PERIOD;
+{% endif %}
     if (!next_row()) {
         return;
     }
-    edgef_step(&answer, &state.ef, row, @NAME@_INPUTS);
+    {{ name }}_step(&answer, &state, row);
+{% if model.teaching %}
+    if (digitalRead(EXAMPLE_BUTTON) == LOW) {
+        if (!answer.unfamiliar && answer.label != EXAMPLE_TAUGHT && EXAMPLE_TAUGHT >= {{ NAME }}_CLASSES) {
+            Serial.print(F("not taught: that looks like "));
+            print_class(answer.label);
+            Serial.println();
+        } else {
+            unsaved |= {{ name }}_teach(&state, row, EXAMPLE_TAUGHT) == EDGEF_OK;
+        }
+    } else if (unsaved) { // once for each press, to spare the EEPROM
+        save();
+    } else if (answer.unfamiliar) {
+        Serial.println(F("unfamiliar"));
+    } else {
+        print_class(answer.label);
+        Serial.println();
+    }
+{% else %}
     print_class(answer.label);
     Serial.print(F(", confidence "));
     Serial.print(answer.confidence);
@@ -46,6 +170,11 @@ void loop()
 
     int label = read_label();
     if (label >= 0) {
-        edgef_feedback(&state.ef, row, @NAME@_INPUTS, label, 0);
+        unsaved |= {{ name }}_feedback(&state, row, label, 0) == EDGEF_OK;
     }
+    if (unsaved && millis() - saved_at >= EXAMPLE_SAVE_GAP) {
+        save();
+        saved_at = millis();
+    }
+{% endif %}
 }

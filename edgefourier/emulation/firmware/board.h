@@ -13,6 +13,10 @@
 
 int main(void);
 
+/* The next byte of job.bin, and whether there is one. */
+unsigned read_job(void);
+int job_goes_on(void);
+
 void board_write(const char *text);
 
 /* A stopwatch: board_ticks gives the ticks since board_restart. */

@@ -1,18 +1,16 @@
 """When to ask for a label, in plain Python integers."""
 
-from edgefourier.runtime.twin.core import Twin, clamp, dot, shrink
+from edgefourier.runtime.twin.core import Core, clamp, dot, shrink
 
 
 class Asker:
-    """The twin of edgefourier_ask.c."""
-
-    def __init__(self, every: int, twin: Twin) -> None:
-        self._every, self._twin, self._doubt = every, twin, 10922
+    def __init__(self, every: int, core: Core) -> None:
+        self._every, self._core, self._doubt = every, core, 10922
         self._credit = self._phase = self._waited = 0
 
     def ask(self) -> bool:
-        """Whether the row that the twin last predicted is worth a label."""
-        if not self._every:
+        """Whether the row that was last predicted is worth a label."""
+        if not self._every or self._core.classes == 1:
             return False
         ticks, self._phase = divmod(self._phase + 6, self._every)
         for _ in range(ticks):
@@ -26,11 +24,11 @@ class Asker:
         return asks
 
     def _lead(self) -> int:
-        twin = self._twin
-        least, second = sorted(twin.losses)[:2]
-        if twin.concepts == 1 or twin._gates or twin._pinned:
+        core = self._core
+        least, second = sorted(core.losses)[:2]
+        if core.concepts == 1 or core._gates or core._pinned:
             return second - least
-        penalty, rival = min((twin._penalties[at], at) for at in range(twin.concepts) if at != twin._active)
-        sums = [0] * twin._first + [64 * dot(column, twin._row_values) for column in twin._weights[rival]]
-        own = sums.pop(twin.losses.index(least))
-        return penalty + shrink(own - max(sums), twin._score_shift)
+        penalty, rival = min((core._penalties[at], at) for at in range(core.concepts) if at != core._active)
+        sums = [0] * core._first + [64 * dot(column, core._row_values) for column in core._weights[rival]]
+        own = sums.pop(core.losses.index(least))
+        return penalty + shrink(own - max(sums), core._score_shift)

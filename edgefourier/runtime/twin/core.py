@@ -1,16 +1,13 @@
-"""formats/SPEC.md in plain integers, a row at a time: the twin that the C runtime must match bit for bit.
-
-A row is a sequence of float32 bit patterns. The twin's files also run under MicroPython, so they keep to what it has.
-"""
+"""Terms, scores, switching and the correction."""
 
 import array
 import binascii
 import struct
 from collections.abc import Sequence
 
-from edgefourier.runtime.twin.envelope import check_envelope, check_state, read_record, write_record
+from edgefourier.runtime.twin.envelope import check_envelope, check_state
 
-_MODEL_MAGIC, _STATE_MAGIC = b"\x97\xa3EFP", b"\x95\xa3EFS"
+_MODEL_MAGIC = b"\x97\xa3EFP"
 _PRODUCT, _ABOVE, _EQUALS, _RAMP, _EQUALS_BRANCH, _ABOVE_BRANCH = range(6)
 _NO_LABEL, _BELIEVED = 0, -1
 
@@ -31,6 +28,10 @@ def clamp(x: int, low: int = -32767, high: int = 32767) -> int:
 def probability(loss: int) -> int:
     part = loss & 255
     return (32768 - (11 * part * (1000 - part) >> 7)) >> (loss >> 8)
+
+
+def confidence(loss: int) -> int:
+    return probability(loss) * 255 >> 15
 
 
 def softmax(gaps: list[int]) -> list[int]:
@@ -68,19 +69,16 @@ def _multiply(left: int, right: int) -> int:
     return clamp(shrink(left * right, 6), -127, 127)
 
 
-class Twin:
-    """One device, just after loading a model. It checks the file's envelope, and then trusts its fields."""
-
+class Core:
     def __init__(self, model: bytes) -> None:
         check_envelope(model, _MODEL_MAGIC, "model")
-        self._model, self._guarded = model, model[5] > 1
+        self._model = model
         header, self.schema, self.inputs, self._terms, self._corrected = struct.unpack_from(">HIHHH", model, 7)
         self.classes, self.concepts, self._start, gated = model[19:23]
         self._penalty_cap, self._loss_cap, self._memory_cap, self._memory_bonus = [64 * cap for cap in model[23:27]]
         self._horizon, self._score_shift, self._gate_shift, self._step_shift, self._decay_shift = model[27:32]
         self._memory_decay_shift, self._level_step_shift, self._level_shift = model[32:35]
-        self._patience: int = struct.unpack_from(">H", model, 35)[0] if self._guarded else 0
-        self.parts = model[37] if header > 28 else 0
+        self._patience: int = struct.unpack_from(">H", model, 35)[0]
 
         self._records = 12 + header
         at = self._records + struct.unpack_from(">H", model, self._records - 2)[0] + 3
@@ -92,7 +90,7 @@ class Twin:
             self._weights.append(rows[:columns])
             self._gates += rows[columns:]
             at += len(rows) * self._terms
-        self._identity = binascii.crc32(model[:at])
+        self.owner = binascii.crc32(model[:at])
 
         self._silence = self._pace = self._labels_seen = 0
         self._active = self._pinned = self._frozen = self._labels = self._novelty = 0
@@ -102,25 +100,18 @@ class Twin:
         self._row: tuple[int, ...] = ()
         self._row_values: list[int] = []
         self.losses: list[int] = []  # of the latest prediction
+        if model[5] == 1:  # it has no patience, and believes every label
+            self._patience, self._labels_seen = 0xFFFF, _BELIEVED
 
-    def section(self, part: int) -> bytes:
-        if not self.parts & part:
-            raise ValueError("the model lacks a part that is needed")
-        tag, size, start = 0, 0, 38
-        while tag != part:
-            start += size + 3
-            tag, size = struct.unpack_from(">BH", self._model, start - 3)
-        return self._model[start : start + size]
-
-    def predict(self, row: Sequence[int]) -> tuple[tuple[int, int, int], list[int]]:
+    def predict(self, row: Sequence[int]) -> tuple[int, int, int, list[int]]:
         """The class, confidence and answering concept; and each class's loss."""
-        concept, scores = self._answer(self._values(row))
+        concept, scores = self._answer(self.values(row))
         scores = self._adjust(scores, memory=True)
         label, self.losses = scores.index(max(scores)), self._losses(scores)
-        return (label, probability(self.losses[label]) * 255 >> 15, concept), self.losses
+        return label, confidence(self.losses[label]), concept, self.losses
 
     def observe(self, row: Sequence[int]) -> None:
-        values = self._values(row)
+        values = self.values(row)
         _, scores = self._answer(values)
         for number, score in enumerate(scores):
             self._levels[number] += shrink(score - self._levels[number], self._level_step_shift)
@@ -129,20 +120,18 @@ class Twin:
         if self._gates:
             evidence = [64 * dot(gate, values) for gate in self._gates]
             self._penalise([shrink(evidence[self._active] - each, self._gate_shift) for each in evidence])
-        if self._guarded:
-            self._silence = clamp(self._silence + 1)
-            if self._silence > self._patience + self._pace:
-                self._labels_seen = _NO_LABEL
+        self._silence = clamp(self._silence + 1)
+        if self._silence > self._patience + self._pace:
+            self._labels_seen = _NO_LABEL
 
     def feedback(self, row: Sequence[int], label: int, age: int = 0) -> None:
         if age <= self._horizon:
             self._memory = [0 if number == label else -self._memory_bonus for number in range(self.classes)]
-        if self._guarded:
-            self._pace, self._silence = clamp(4 * self._silence + shrink(self._pace, 1)), 0
-            self._labels_seen = label + 1 if self._labels_seen in (_NO_LABEL, label + 1) else _BELIEVED
-        if not self._believed():
+        self._pace, self._silence = clamp(4 * self._silence + shrink(self._pace, 1)), 0
+        self._labels_seen = label + 1 if self._labels_seen in (_NO_LABEL, label + 1) else _BELIEVED
+        if self._labels_seen != _BELIEVED:
             return
-        values = self._values(row)
+        values = self.values(row)
         losses = self._losses(self._adjust(self._live_scores(values), memory=False))
         if not self._frozen:
             self._learn(values, losses, label)
@@ -167,45 +156,37 @@ class Twin:
         return max(self._novelty, 0) >> 5
 
     def save(self) -> bytes:
-        words = [self._silence, self._pace, self._labels_seen] if self._guarded else []
+        words = [self._silence, self._pace, self._labels_seen]
         words += [self._active, self._pinned, self._frozen, self._labels, self._novelty]
         words += self._penalties
         for number in range(self.classes):
             words += [self._memory[number], self._levels[number]]
         for live in self._live:
             words += live
-        return write_record(_STATE_MAGIC, self._model[5], self._identity, struct.pack(f">{len(words)}h", *words))
+        return struct.pack(f">{len(words)}h", *words)
 
-    def restore(self, saved: bytes) -> bool:
-        """A refused state raises ValueError, and changes nothing."""
-        content = read_record(saved, _STATE_MAGIC, self._model[5], self._identity)
-        head = 3 * self._guarded
-        trackers = head + 5 + self.concepts
+    def restore(self, body: bytes) -> None:
+        trackers = 8 + self.concepts
         live, width = trackers + 2 * self.classes, self._corrected
-        check_state(len(content) == 2 * (live + len(self._live) * width))
-        words = list(struct.unpack(f">{len(content) // 2}h", content))
-        active, pinned, frozen, labels, novelty = words[head : head + 5]
+        check_state(len(body) == 2 * (live + len(self._live) * width))
+        words = list(struct.unpack(f">{len(body) // 2}h", body))
+        active, pinned, frozen, labels, novelty = words[3:8]
         check_state(0 <= active < self.concepts and pinned in (0, 1) and frozen in (0, 1) and labels >= 0)
         check_state(min(words) >= -32767)
-        if self._guarded:
-            self._silence, self._pace, self._labels_seen = words[:head]
+        self._silence, self._pace, self._labels_seen = words[:3]
         self._active, self._pinned, self._frozen, self._labels, self._novelty = active, pinned, frozen, labels, novelty
-        self._penalties = words[head + 5 : trackers]
+        self._penalties = words[8:trackers]
         self._memory, self._levels = words[trackers:live:2], words[trackers + 1 : live : 2]
         self._live = [words[live + at * width : live + (at + 1) * width] for at in range(len(self._live))]
-        return True
-
-    def _believed(self) -> bool:
-        return not self._guarded or self._labels_seen == _BELIEVED
 
     def _answer(self, values: list[int]) -> tuple[int, list[int]]:
         """The concept that answers, and its scores."""
-        if self._believed():
+        if self._labels_seen == _BELIEVED:
             return self._active, self._live_scores(values)
         concept = self._active if self._pinned or self._gates else self._start
         return concept, self._stored_scores(concept, values)
 
-    def _values(self, row: Sequence[int]) -> list[int]:
+    def values(self, row: Sequence[int]) -> list[int]:
         """The latest row's are kept, since it is predicted, observed and fed back in turn."""
         row = tuple(row)
         if row != self._row:

@@ -1,21 +1,25 @@
-"""The twin of edgefourier_signal.c: "The signal section" of formats/SPEC.md, an instant at a time."""
+"""The front end: "The signal section" of formats/SPEC.md, an instant at a time."""
 
 import array
 import math
 import struct
 from collections.abc import Sequence
 
-SIGNAL_PART = 1
+from edgefourier.runtime.twin.core import Core
+from edgefourier.runtime.twin.parts import TwinPart
+
 _MAGNITUDE, _TOGETHER, _OPPOSED, _SUM, _PEAK, _TROUGH = range(6)
 _LOGARITHM, _RATIO = 4, 8
 _END = 255
 _FLOOR = -(1 << 30)  # the extreme of no values
 
 
-class FrontEnd:
+class Sampler(TwinPart):
     """Makes rows of raw samples. No window is stored: each sample is folded into running totals."""
 
-    def __init__(self, section: bytes) -> None:
+    NAME, TAG = "signal", 1
+
+    def __init__(self, core: Core, section: bytes) -> None:
         self._hop, hops, self._cuts, channels = struct.unpack_from(">HBBB", section)
         self._slices = hops << self._cuts
         self.exponents = array.array("b", section[5 : 5 + channels])

@@ -1,28 +1,26 @@
-"""The twin of edgefourier_teach.c: "The teaching section" of formats/SPEC.md in plain integers."""
+"""Classes from examples: "The teaching section" of formats/SPEC.md."""
 
 import struct
 from collections.abc import Sequence
 
-from edgefourier.runtime.twin.core import Twin, clamp, dot, probability, signed_rows, softmax
-from edgefourier.runtime.twin.envelope import check_state, read_record, record_bytes, write_record
+from edgefourier.runtime.twin.core import Core, clamp, confidence, dot, signed_rows, softmax
+from edgefourier.runtime.twin.envelope import check_state
+from edgefourier.runtime.twin.parts import Answer, TwinPart
 
-TEACH_PART = 2
 MAX_EXAMPLES = 65535
-_EXAMPLES_MAGIC = b"\x95\xa3EFT"
 _ABSENT = 1 << 22
 
 
-class Pupil(Twin):
-    """One device, just after loading a teachable model."""
+class Examples(TwinPart):
+    NAME, TAG = "teach", 2
 
-    def __init__(self, model: bytes) -> None:
-        super().__init__(model)
-        section = self.section(TEACH_PART)
-        self._space, self.threshold = int.from_bytes(section[:4], "big"), int.from_bytes(section[4:6], "big")
+    def __init__(self, core: Core, section: bytes) -> None:
+        self.core = core
+        self.owner, self.threshold = int.from_bytes(section[:4], "big"), int.from_bytes(section[4:6], "big")
         axes, span, spare, self._shift, self._stride, self._sharpness = section[6:12]
         self._axes = signed_rows(section, 12, axes, span)
         stored, width = 12 + axes * span, axes + 2
-        bounds = stored + (self.classes + spare) * width
+        bounds = stored + (self.core.classes + spare) * width
         self._stored = [section[at : at + width] for at in range(stored, bounds, width)]  # a weight, then a mean
         self._bounds = [struct.unpack_from(">3H", section, at) for at in range(bounds, len(section), 6)]
         self._placed: list[int] = []  # the values of the row whose point is `_place`
@@ -44,12 +42,8 @@ class Pupil(Twin):
         self.sums[label] = [0] * len(self.sums[label])
         self._means[label] = self._mean(label)
 
-    def distance(self, row: Sequence[int]) -> int:
-        return min(self._distances(row))
-
-    def predict(self, row: Sequence[int]) -> tuple[tuple[int, int, int], list[int]]:
-        """The class, confidence and answering concept; and each class's gap."""
-        (label, _, concept), losses = super().predict(row)
+    def revise(self, answer: Answer, row: Sequence[int]) -> None:
+        label, losses = answer.label, answer.losses
         distances = self._distances(row)
         least = min(distances)
         gaps = [(distance - least) * self._sharpness >> 4 for distance in distances]
@@ -59,41 +53,32 @@ class Pupil(Twin):
                 gaps[number] = losses[number] - losses[label]
         else:
             label = distances.index(least)
-        gaps = [min(gap, 4096) for gap in gaps]
-        return (label, probability(softmax(gaps)[label]) * 255 >> 15, concept), gaps
+        answer.losses = softmax([min(gap, 4096) for gap in gaps])
+        answer.label, answer.confidence = label, confidence(answer.losses[label])
+        answer.distance, answer.unfamiliar = least, least > self.threshold
 
-    def observe(self, row: Sequence[int]) -> None:
-        if self.distance(row) <= self.threshold:
-            super().observe(row)
-
-    def feedback(self, row: Sequence[int], label: int, age: int = 0) -> None:
-        if self.distance(row) <= self.threshold:
-            super().feedback(row, label, age)
+    def may_learn_from(self, row: Sequence[int]) -> bool:
+        return min(self._distances(row)) <= self.threshold
 
     def save(self) -> bytes:
         cells = b"".join([struct.pack(f">{len(sums)}I", *sums) for sums in self.sums])
-        content = bytes([self.classes, len(self.sums)]) + cells
-        return write_record(_EXAMPLES_MAGIC, 2, self._space, content) + super().save()
+        return bytes([self.core.classes, len(self.sums)]) + cells
 
-    def restore(self, saved: bytes) -> bool:
-        """False if only the examples carried over, as they do from another model with the same axes."""
-        end, width = record_bytes(saved), len(self.sums[0])
-        content = read_record(saved[:end], _EXAMPLES_MAGIC, 2, self._space)
-        check_state(len(content) >= 2 and len(content) == 2 + 4 * width * content[1])
-        own, taught = content[0], [[0] * width for _ in self.sums]
-        for number in range(content[1]):
-            sums = list(struct.unpack_from(f">{width}I", content, 2 + 4 * width * number))
+    def restore(self, body: bytes) -> None:
+        width = len(self.sums[0])
+        check_state(len(body) >= 2 and len(body) == 2 + 4 * width * body[1])
+        own, taught = body[0], [[0] * width for _ in self.sums]
+        for number in range(body[1]):
+            sums = list(struct.unpack_from(f">{width}I", body, 2 + 4 * width * number))
             check_state(sums[0] <= MAX_EXAMPLES and max(sums) <= 255 * sums[0])
-            label, places = (number, self.classes) if number < own else (number - own + self.classes, len(taught))
+            label, places = (
+                (number, self.core.classes) if number < own else (number - own + self.core.classes, len(taught))
+            )
             if sums[0] and label >= places:
                 raise ValueError("the model has no place for a class that was taught")
             if sums[0]:
                 taught[label] = sums
         self._take(taught)
-        try:
-            return super().restore(saved[end:])
-        except ValueError:
-            return False
 
     def _take(self, sums: list[list[int]]) -> None:
         self.sums = sums  # for each class, a count and then a sum for each coordinate
@@ -101,7 +86,7 @@ class Pupil(Twin):
 
     def _point(self, row: Sequence[int]) -> list[int]:
         """The latest row's is kept, as its values are."""
-        values = self._values(row)
+        values = self.core.values(row)
         if values is not self._placed:
             point = [clamp(128 + (dot(axis, values) >> self._shift), 0, 255) for axis in self._axes]
             point.append(self._stride * any(not low <= _rank(row[at]) <= high for at, low, high in self._bounds))

@@ -1,2 +1,2 @@
-version: "@version@"
+version: "{{ version }}"
 description: The edgefourier runtime, and the models exported with it

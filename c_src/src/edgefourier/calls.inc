@@ -1,0 +1,146 @@
+/* The calls that take a row, and where each part acts on it; then the core's other calls. */
+
+#define START_PART(name, tag)     \
+    if (HAS(ef, name)) {          \
+        start_##name##_part(ef);  \
+    }
+
+/* Start afresh, once the handle is set up. */
+static COPIED void start(edgef *ef)
+{
+    start_core(ef);
+    EACH_PART(START_PART)
+}
+
+/* Answer the row whose terms are in the scratch RAM, and say whether it may be learnt from. */
+static COPIED int answer_row(edgef_answer *answer, edgef *ef, const float *row)
+{
+    (void)row;
+    answer->unfamiliar = 0;
+    answer->distance = 0;
+    classify(answer, ef);
+#if EDGEF_TEACH
+    if (HAS(ef, teach)) {
+        answer_by_examples(answer, ef, row);
+        return !answer->unfamiliar;
+    }
+#endif
+    return 1;
+}
+
+/* The same verdict, without an answer. */
+static COPIED int may_learn_from(edgef *ef, const float *row)
+{
+    (void)ef, (void)row;
+#if EDGEF_TEACH
+    if (HAS(ef, teach)) {
+        return is_near_a_class(ef, row);
+    }
+#endif
+    return 1;
+}
+
+EDGEF_API edgef_status edgef_predict(edgef_answer *answer, const edgef *handle, const float *row, size_t inputs)
+{
+    edgef *ef = (edgef *)(uintptr_t)handle; /* only its scratch RAM is written */
+
+    if (inputs != INPUTS(ef)) {
+        return EDGEF_ERR_ARGUMENT;
+    }
+    evaluate_terms(ef, row);
+    answer_row(answer, ef, row);
+    return EDGEF_OK;
+}
+
+EDGEF_API edgef_status edgef_observe(edgef *ef, const float *row, size_t inputs)
+{
+    if (inputs != INPUTS(ef)) {
+        return EDGEF_ERR_ARGUMENT;
+    }
+    evaluate_terms(ef, row);
+    if (!may_learn_from(ef, row)) {
+        return EDGEF_ERR_UNFAMILIAR;
+    }
+    observe(ef);
+    return EDGEF_OK;
+}
+
+EDGEF_API BY_FORM(, COPIED) edgef_status edgef_step(edgef_answer *answer, edgef *ef, const float *row, size_t inputs)
+{
+    if (inputs != INPUTS(ef)) {
+        return EDGEF_ERR_ARGUMENT;
+    }
+    evaluate_terms(ef, row);
+    if (answer_row(answer, ef, row)) {
+        observe_classified(ef);
+    }
+    return EDGEF_OK;
+}
+
+EDGEF_API edgef_status edgef_feedback(edgef *ef, const float *row, size_t inputs, unsigned label, uint16_t age)
+{
+    if (inputs != INPUTS(ef) || label >= CLASSES(ef)) {
+        return EDGEF_ERR_ARGUMENT;
+    }
+    evaluate_terms(ef, row);
+    if (!may_learn_from(ef, row)) {
+        return EDGEF_ERR_UNFAMILIAR;
+    }
+    learn_label(ef, label, age);
+    return EDGEF_OK;
+}
+
+EDGEF_API unsigned edgef_loss(const edgef *ef, unsigned label)
+{
+#if EDGEF_TEACH
+    if (HAS(ef, teach)) {
+        return loss_by_examples(ef, label);
+    }
+#endif
+    return label < CLASSES(ef) && SCORES(ef)[label] >= 0 ? (unsigned)SCORES(ef)[label] : WORD_MAX;
+}
+
+EDGEF_API unsigned edgef_probability(const edgef *ef, unsigned label)
+{
+    return confidence((int)edgef_loss(ef, label));
+}
+
+EDGEF_API edgef_status edgef_pin(edgef *ef, unsigned concept_number)
+{
+    int pins = concept_number != EDGEF_NO_CONCEPT;
+
+    if (pins && concept_number >= CONCEPTS(ef)) {
+        return EDGEF_ERR_ARGUMENT;
+    }
+    if (pins && concept_number != ACTIVE_CONCEPT(ef)) {
+        activate(ef, concept_number);
+    }
+    ef->words[PINNED] = (int16_t)pins;
+    return EDGEF_OK;
+}
+
+EDGEF_API void edgef_correct(edgef *ef, int enabled)
+{
+    ef->words[FROZEN] = !enabled;
+    activate(ef, ACTIVE_CONCEPT(ef));
+}
+
+EDGEF_API unsigned edgef_novelty(const edgef *ef)
+{
+    return ef->words[NOVELTY] > 0 ? (unsigned)ef->words[NOVELTY] / (BIT >> NOVELTY_SHIFT) : 0;
+}
+
+EDGEF_API const char *edgef_name(const edgef *ef, unsigned column, unsigned entry)
+{
+    const uint8_t *name = NAMES(ef), *end = END_OF(name);
+
+    for (const uint8_t *at = name; at != end; at++) {
+        if (at - name >= 2 && U8(at) == 0) {
+            if (U16(name) == column && entry-- == 0) {
+                return (const char *)name + 2;
+            }
+            name = at + 1;
+        }
+    }
+    return NULL;
+}

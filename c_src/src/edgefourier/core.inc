@@ -1,0 +1,492 @@
+/* The core: scoring a row's terms under a concept, switching between concepts, and correcting the one in force. */
+
+/* Offsets in the handle's words. After the penalties come a tracker for each class, then the live weights. */
+enum { SILENCE, PACE, LABELS_SEEN, ACTIVE, PINNED, FROZEN, LABELS, NOVELTY, PENALTIES };
+enum { MEMORY, LEVEL, TRACKER_WORDS };
+enum { NO_LABEL = 0, BELIEVED = -1 }; /* if LABELS_SEEN is neither, it is 1 + the only class that labels have named */
+
+enum { CORRECTION_DECAY_SHIFT = 4, NOVELTY_DECAY_SHIFT = 8, NOVELTY_SHIFT = 3 };
+
+#define WORD_COUNT(ef) ((size_t)(SCORES(ef) - (ef)->words))
+#define TRACKERS(ef) ((ef)->words + PENALTIES + CONCEPTS(ef))
+#define ACTIVE_CONCEPT(ef) (IS_KNOWN(CONCEPTS(ef) == 1) ? 0 : (unsigned)(ef)->words[ACTIVE])
+#define LEVELS_MOVE(ef) (SETTING(ef, LEVEL_STEP_SHIFT) < 16) /* a longer shift leaves nothing of a word */
+
+#if COMPILED && FIXED_CLASSES == 2
+#define PAIR_FOLDED FOLDED
+#else
+#define PAIR_FOLDED
+#endif
+
+/* ---- Scoring: the inverse transform ---- */
+
+BY_FORM(OWN_FRAME, ) static int16_t *live_weights(edgef *ef)
+{
+    return TRACKERS(ef) + TRACKER_WORDS * CLASSES(ef);
+}
+
+static const uint8_t *concept_weights(const edgef *ef, unsigned concept_number)
+{
+    return WEIGHTS(ef) + (size_t)concept_number * CONCEPT_BYTES(ef);
+}
+
+/* The sum of the terms from `first` on, of which there must be one, under a column of stored weights. */
+BY_FORM(, OWN_FRAME) static int32_t sum_stored(const edgef *ef, const uint8_t *stored, size_t first)
+{
+    const int8_t *values = VALUES(ef) + first;
+    size_t t = TERMS(ef) - first - 1;
+    int32_t sum = 0;
+
+    stored += first;
+    do {
+        sum += I8(stored + t) * values[t];
+    } while (t--);
+    return sum * ONE;
+}
+
+/* The sum of the corrected terms, of which there must be one, under a column of live weights. */
+OWN_FRAME static int32_t sum_live(const edgef *ef, const int16_t *live)
+{
+    const int8_t *values = VALUES(ef);
+    size_t t = CORRECTED_TERMS(ef) - 1u;
+    int32_t sum = 0;
+
+    UNROLLED do {
+        sum += (int32_t)live[t] * values[t];
+    } while (t--);
+    return sum;
+}
+
+static BY_FORM(, COPIED) int less_level(const edgef *ef, int32_t score, const int16_t *tracker)
+{
+    return add(score, -tracker[LEVEL], SETTING(ef, LEVEL_SHIFT));
+}
+
+/* A loss, but no more than one of the model's caps. */
+static int capped(int32_t loss, unsigned quarter_bits)
+{
+    int cap = (int)quarter_bits * QUARTER_BIT;
+    return loss > cap ? cap : (int)loss;
+}
+
+/* What a score takes in. Each view is the one before it, and more. */
+enum {
+    STORED,     /* a concept's own weights, less the level */
+    CORRECTED,  /* with the correction, if labels are believed */
+    REMEMBERED, /* with the memory of earlier rows */
+    OBSERVED    /* with the level first moved toward this row. The spent memory's place then keeps the previous loss */
+};
+
+static int believes(const edgef *ef)
+{
+    return ef->words[LABELS_SEEN] == BELIEVED;
+}
+
+static COPIED size_t corrected_terms(const edgef *ef, unsigned view)
+{
+    return view >= CORRECTED && believes(ef) ? CORRECTED_TERMS(ef) : 0;
+}
+
+/* Put a class's score for the evaluated row in the scratch RAM. The first `corrected` terms have live weights. */
+static COPIED void score_class(edgef *ef, unsigned c, unsigned concept_number, size_t corrected, unsigned view)
+{
+    int32_t score = 0;
+    int16_t *tracker;
+
+    if (c >= FIRST_CLASS(ef)) {
+        size_t column = c - FIRST_CLASS(ef);
+        if (corrected < TERMS(ef)) {
+            score = sum_stored(ef, concept_weights(ef, concept_number) + column * TERMS(ef), corrected);
+        }
+        if (corrected) {
+            score += sum_live(ef, live_weights(ef) + column * corrected);
+        }
+        score = add(0, score, SETTING(ef, SCORE_SHIFT));
+    }
+    tracker = TRACKERS(ef) + TRACKER_WORDS * c;
+    if (view == OBSERVED && !IS_KNOWN(!LEVELS_MOVE(ef))) {
+        tracker[LEVEL] = (int16_t)add(tracker[LEVEL], score - tracker[LEVEL], SETTING(ef, LEVEL_STEP_SHIFT));
+    }
+    score = less_level(ef, view >= REMEMBERED ? score + tracker[MEMORY] : score, tracker);
+    if (view == OBSERVED && !IS_KNOWN(!LEVELS_MOVE(ef))) {
+        tracker[MEMORY] = SCORES(ef)[c];
+    }
+    SCORES(ef)[c] = (int16_t)score;
+}
+
+static BY_FORM(OWN_FRAME, PAIR_FOLDED) void score_classes(edgef *ef, unsigned concept_number, unsigned view)
+{
+    size_t corrected = corrected_terms(ef, view);
+
+    if (IS_KNOWN(CLASSES(ef) == 2)) {
+        score_class(ef, 1, concept_number, corrected, view);
+        score_class(ef, 0, concept_number, corrected, view);
+        return;
+    }
+    for (unsigned c = CLASSES(ef); c--;) {
+        score_class(ef, c, concept_number, corrected, view);
+    }
+}
+
+/* Of two classes: how far one trails, and the other's loss. */
+static COPIED int pair_gap(const edgef *ef, int32_t lead)
+{
+    return capped(lead < 0 ? -lead : lead, SETTING(ef, LOSS_CAP));
+}
+
+static COPIED int pair_offset(int gap)
+{
+    return logarithm(CERTAIN + probability(gap));
+}
+
+/* scores_to_losses for two classes, with no loop. */
+static COPIED unsigned pair_to_losses(edgef *ef)
+{
+    int16_t *scores = SCORES(ef);
+    int32_t lead = (int32_t)scores[1] - scores[0];
+    int gap = pair_gap(ef, lead), least = pair_offset(gap);
+
+    if (lead > 0) {
+        scores[0] = (int16_t)(least + gap);
+        scores[1] = (int16_t)least;
+        return 1;
+    }
+    scores[0] = (int16_t)least;
+    scores[1] = (int16_t)(least + gap);
+    return 0;
+}
+
+/* Turn the scores into losses, -log2 of their softmax, and return the first class with the top score. No class
+ * trails by more than the loss cap, since any label may be a mistake. */
+static PAIR_FOLDED unsigned scores_to_losses(edgef *ef)
+{
+    int16_t *scores = SCORES(ef);
+    int32_t top = -WORD_MAX, total = 0;
+    unsigned best = 0;
+    int offset;
+
+    if (IS_KNOWN(CLASSES(ef) == 2)) {
+        return pair_to_losses(ef);
+    }
+    for (unsigned c = CLASSES(ef); c--;) {
+        if (scores[c] >= top) {
+            top = scores[c];
+            best = c;
+        }
+    }
+    for (unsigned c = CLASSES(ef); c--;) {
+        scores[c] = (int16_t)capped(top - scores[c], SETTING(ef, LOSS_CAP));
+        total += probability(scores[c]);
+    }
+    offset = logarithm(total);
+    for (unsigned c = CLASSES(ef); c--;) {
+        scores[c] = (int16_t)(scores[c] + offset);
+    }
+    return best;
+}
+
+/* The concept that answers. While labels are not believed, their choice is set aside, but not a pin's or the gates'. */
+static unsigned answering(const edgef *ef)
+{
+    int chosen = believes(ef) || (unsigned)ef->words[PINNED] | SETTING(ef, GATED);
+    return chosen ? ACTIVE_CONCEPT(ef) : SETTING(ef, START);
+}
+
+/* A label's STORED loss where there are two classes, at half the usual cost. Feedback needs one for every concept. */
+BY_FORM(OWN_FRAME, ) static int loss_of_pair(edgef *ef, unsigned concept_number, unsigned label)
+{
+    int32_t lead = add(0, sum_stored(ef, concept_weights(ef, concept_number), 0), SETTING(ef, SCORE_SHIFT));
+    int gap;
+
+    lead = less_level(ef, lead, TRACKERS(ef) + TRACKER_WORDS);
+    lead -= less_level(ef, 0, TRACKERS(ef));
+    gap = pair_gap(ef, lead);
+    return pair_offset(gap) + ((lead > 0) == (int)label ? 0 : gap);
+}
+
+/* ---- Adapting ---- */
+
+/* Make a concept active, with no correction. */
+static void activate(edgef *ef, unsigned concept_number)
+{
+    const uint8_t *stored = concept_weights(ef, concept_number);
+    int16_t *words = ef->words;
+
+    words[ACTIVE] = (int16_t)concept_number;
+    words[LABELS] = 0;
+    words[NOVELTY] = 0;
+    words[PENALTIES + concept_number] = (int16_t)(SETTING(ef, PENALTY_CAP) * QUARTER_BIT);
+    for (int16_t *live = live_weights(ef); live != SCORES(ef); stored += TERMS(ef)) {
+        for (size_t t = 0; t < CORRECTED_TERMS(ef); t++) {
+            *live++ = (int16_t)(I8(stored + t) * ONE);
+        }
+    }
+}
+
+/* Penalties are relative to the live spectrum. Switch to a concept that has pulled ahead of it, and cap the rest. */
+static void switch_concept(edgef *ef)
+{
+    int16_t *penalties = ef->words + PENALTIES, *active = penalties + ACTIVE_CONCEPT(ef), *best = active;
+    int16_t *penalty = TRACKERS(ef);
+    int least = *active;
+
+    if (!ef->words[PINNED]) { /* find the first of the least */
+        do {
+            if (*--penalty <= least) {
+                least = *penalty;
+                best = penalty;
+            }
+        } while (penalty != penalties);
+    }
+    if (least < 0) {
+        *active = 0; /* it inherits the live spectrum's record */
+    } else {
+        least = 0;
+    }
+    penalty = TRACKERS(ef);
+    do {
+        int32_t behind = (int32_t)*--penalty - least;
+        *penalty = (int16_t)capped(behind < 0 ? 0 : behind, SETTING(ef, PENALTY_CAP));
+    } while (penalty != penalties);
+    if (least < 0) {
+        activate(ef, (unsigned)(best - penalties));
+    }
+}
+
+/* One gradient step on a column of live weights. Every 2^decay_shift labels, its correction first decays. */
+BY_FORM(OWN_FRAME, ) static void learn_column(edgef *ef, size_t column, int32_t error)
+{
+    const uint8_t *stored = concept_weights(ef, ACTIVE_CONCEPT(ef)) + column * TERMS(ef);
+    int16_t *live = live_weights(ef) + column * CORRECTED_TERMS(ef);
+    uint32_t since_decay = (uint32_t)ef->words[LABELS] << (MAX_SHIFT - SETTING(ef, DECAY_SHIFT)) << 1;
+
+    for (size_t t = since_decay ? 0 : CORRECTED_TERMS(ef); t--;) {
+        int32_t base = I8(stored + t) * ONE;
+        live[t] = (int16_t)(base + decay(live[t] - base, CORRECTION_DECAY_SHIFT));
+    }
+    for (size_t t = CORRECTED_TERMS(ef); t--;) {
+        live[t] = (int16_t)add(live[t], error * VALUES(ef)[t], SETTING(ef, STEP_SHIFT));
+    }
+}
+
+/* Learn from the losses in the scratch RAM. The count of labels wraps to half its range, which keeps decay's beat. */
+static void learn_correction(edgef *ef, unsigned label)
+{
+    unsigned labels = (unsigned)ef->words[LABELS] + 1;
+
+    ef->words[LABELS] = (int16_t)(labels >> (labels >> 15));
+    for (unsigned c = FIRST_CLASS(ef); c < CLASSES(ef) && !IS_KNOWN(!CORRECTED_TERMS(ef)); c++) {
+        learn_column(ef, c - FIRST_CLASS(ef), (c == label ? CERTAIN : 0) - probability(SCORES(ef)[c]));
+    }
+}
+
+/* Add to each concept's penalty how much more this label cost it than it cost the live spectrum. */
+static void rescore_concepts(edgef *ef, unsigned label, int live_loss)
+{
+    int16_t *words = ef->words;
+
+    for (unsigned k = CONCEPTS(ef); k--;) {
+        int behind;
+
+        if (CLASSES(ef) == 2) {
+            behind = loss_of_pair(ef, k, label) - live_loss;
+        } else {
+            score_classes(ef, k, STORED);
+            scores_to_losses(ef);
+            behind = SCORES(ef)[label] - live_loss;
+        }
+        words[PENALTIES + k] = (int16_t)add(words[PENALTIES + k], behind, 0);
+        if (k == ACTIVE_CONCEPT(ef)) {
+            words[NOVELTY] = (int16_t)add(decay(words[NOVELTY], NOVELTY_DECAY_SHIFT), behind, NOVELTY_SHIFT);
+        }
+    }
+}
+
+/* Hold a fresh label against the other classes. */
+static void remember_label(edgef *ef, unsigned label)
+{
+    int16_t *tracker = TRACKERS(ef);
+
+    for (unsigned c = CLASSES(ef); c--;) {
+        tracker[TRACKER_WORDS * c + MEMORY] = (int16_t)(-(int)SETTING(ef, MEMORY_BONUS) * QUARTER_BIT);
+    }
+    tracker[TRACKER_WORDS * label + MEMORY] = 0;
+}
+
+/* Count a row that has gone by. Once labels are overdue, they must earn belief afresh. */
+static COPIED void wait_for_label(edgef *ef)
+{
+    int16_t *words = ef->words;
+    int32_t silence = words[SILENCE] + (words[SILENCE] < WORD_MAX);
+
+    words[SILENCE] = (int16_t)silence;
+    if (silence - words[PACE] > (int32_t)PATIENCE(ef)) {
+        words[LABELS_SEEN] = NO_LABEL;
+    }
+}
+
+/* Count a label, and say whether labels are now believed. The pace tends to eight times the rows between them. */
+static int hear_label(edgef *ef, unsigned label)
+{
+    int16_t *words = ef->words;
+    int seen = (int)label + 1;
+
+    words[PACE] = (int16_t)add(4 * (int32_t)words[SILENCE], words[PACE], 1);
+    words[SILENCE] = 0;
+    if (words[LABELS_SEEN] != NO_LABEL && words[LABELS_SEEN] != seen) {
+        seen = BELIEVED;
+    }
+    words[LABELS_SEEN] = (int16_t)seen;
+    return seen == BELIEVED;
+}
+
+/* A concept's evidence from the evaluated row alone. Its gate is its last column. */
+BY_FORM(OWN_FRAME, ) static int32_t evidence(const edgef *ef, unsigned concept_number)
+{
+    return sum_stored(ef, concept_weights(ef, concept_number + 1) - TERMS(ef), 0);
+}
+
+/* What a row's loss holds against its class on the next row. */
+static COPIED int16_t memory_of(const edgef *ef, int loss)
+{
+    if (IS_KNOWN(SETTING(ef, MEMORY_CAP) == 0)) {
+        return 0;
+    }
+    return (int16_t)-capped(decay(loss, SETTING(ef, MEMORY_DECAY_SHIFT)), SETTING(ef, MEMORY_CAP));
+}
+
+/* Let the evaluated row count towards a switch, and towards labels being overdue. */
+static COPIED void pass_row(edgef *ef)
+{
+    if (SETTING(ef, GATED)) {
+        int32_t own = evidence(ef, ACTIVE_CONCEPT(ef));
+        for (unsigned k = CONCEPTS(ef); k--;) {
+            int32_t behind = own - evidence(ef, k);
+            int16_t *penalty = ef->words + PENALTIES + k;
+            *penalty = (int16_t)add(*penalty, behind, SETTING(ef, GATE_SHIFT));
+        }
+        switch_concept(ef);
+    }
+    wait_for_label(ef);
+}
+
+/* ---- What calls.inc builds on. Each takes the row whose terms are in the scratch RAM ---- */
+
+static COPIED void start_core(edgef *ef)
+{
+    for (int16_t *next = SCORES(ef); next != ef->words;) {
+        *--next = 0;
+    }
+    ef->dropped = 0;
+    activate(ef, SETTING(ef, START));
+}
+
+static COPIED void classify(edgef_answer *answer, edgef *ef)
+{
+    unsigned concept_number = answering(ef), best;
+
+    answer->active = (uint8_t)concept_number;
+    score_classes(ef, concept_number, REMEMBERED);
+    best = scores_to_losses(ef);
+    answer->label = (uint8_t)best;
+    answer->confidence = (uint8_t)confidence(SCORES(ef)[best]);
+}
+
+static COPIED void observe(edgef *ef)
+{
+    score_classes(ef, answering(ef), OBSERVED);
+    scores_to_losses(ef);
+    for (unsigned c = CLASSES(ef); c--;) {
+        TRACKERS(ef)[TRACKER_WORDS * c + MEMORY] = memory_of(ef, SCORES(ef)[c]);
+    }
+    pass_row(ef);
+}
+
+/* Observing has the prediction's losses, unless the levels move. Either way, those stay in the scratch RAM. */
+static COPIED void observe_classified(edgef *ef)
+{
+    if (LEVELS_MOVE(ef)) {
+        score_classes(ef, answering(ef), OBSERVED);
+        scores_to_losses(ef);
+    }
+    for (unsigned c = CLASSES(ef); c--;) {
+        int16_t *tracker = TRACKERS(ef) + TRACKER_WORDS * c, loss = SCORES(ef)[c];
+
+        if (LEVELS_MOVE(ef)) {
+            SCORES(ef)[c] = tracker[MEMORY];
+        }
+        tracker[MEMORY] = memory_of(ef, loss);
+    }
+    pass_row(ef);
+}
+
+static COPIED void learn_label(edgef *ef, unsigned label, uint16_t age)
+{
+    int live_loss;
+
+    if (age <= SETTING(ef, HORIZON)) {
+        remember_label(ef, label);
+    }
+    if (!hear_label(ef, label)) {
+        return;
+    }
+    score_classes(ef, ACTIVE_CONCEPT(ef), CORRECTED);
+    scores_to_losses(ef);
+    live_loss = SCORES(ef)[label];
+    if (!ef->words[FROZEN]) {
+        learn_correction(ef, label);
+    }
+    rescore_concepts(ef, label, live_loss);
+    switch_concept(ef);
+}
+
+/* ---- The core's record in a saved state: its words ---- */
+
+static uint32_t owner_of_core_record(const edgef *ef)
+{
+    return IDENTITY(ef);
+}
+
+static size_t size_of_core_record(const edgef *ef)
+{
+    return 2 * WORD_COUNT(ef);
+}
+
+static void write_core_record(uint8_t *body, const edgef *ef)
+{
+    for (size_t at = 0; at < WORD_COUNT(ef); at++) {
+        body = put(body, (uint16_t)ef->words[at], 2);
+    }
+}
+
+static int32_t saved_word(const uint8_t *body, size_t at)
+{
+    return (int32_t)(get(body + 2 * at, 2) ^ 0x8000u) - INT32_C(0x8000);
+}
+
+/* Take a record that holds the words from `first` on, which is ACTIVE at most. */
+static edgef_status read_words(edgef *ef, const record *saved, size_t first)
+{
+    const uint8_t *body = saved->body;
+    size_t count = WORD_COUNT(ef) - first;
+
+    if (saved->size != 2 * count || (uint32_t)saved_word(body, ACTIVE - first) >= CONCEPTS(ef) ||
+        (uint32_t)(saved_word(body, PINNED - first) | saved_word(body, FROZEN - first)) > 1 ||
+        saved_word(body, LABELS - first) < 0) {
+        return EDGEF_ERR_FORMAT;
+    }
+    for (size_t at = 0; at < count; at++) {
+        if (saved_word(body, at) < -WORD_MAX) {
+            return EDGEF_ERR_FORMAT;
+        }
+    }
+    for (size_t at = 0; at < count; at++) {
+        ef->words[first + at] = (int16_t)saved_word(body, at);
+    }
+    return EDGEF_OK;
+}
+
+static edgef_status read_core_record(edgef *ef, const record *saved)
+{
+    return read_words(ef, saved, 0);
+}

@@ -1,0 +1,33 @@
+/* The parts that are switched on. A part called NAME has a section in the model, an `edgef_part` in the handle, and
+ *
+ *     int32_t check_NAME_part(info, model, section)   validate the section and add to `info`: its RAM, or INVALID
+ *     void start_NAME_part(ef)                        set up that RAM
+ *
+ * Its RAM is whole uint32_t words, and holds no pointer, so that its size is the same on every chip. calls.inc says
+ * where it acts on a row. If it learns, it also has a record in the saved state, and
+ *
+ *     uint32_t owner_of_NAME_record(ef)               a fingerprint of all that gives the record its meaning
+ *     size_t size_of_NAME_record(ef)
+ *     void write_NAME_record(body, ef)
+ *     edgef_status read_NAME_record(ef, record)       take all of it, or nothing
+ */
+#if EDGEF_SIGNAL
+#include "signal.inc"
+#define IF_SIGNAL(code) code
+#else
+#define IF_SIGNAL(code)
+#endif
+
+#if EDGEF_TEACH
+#include "teach.inc"
+#define IF_TEACH(code) code
+#else
+#define IF_TEACH(code)
+#endif
+
+/* DO(name, tag) for each that learns, and for each, in the order of their tags. */
+#define EACH_SAVED_PART(DO) IF_TEACH(DO(teach, EDGEF_PART_TEACH))
+#define EACH_PART(DO) IF_SIGNAL(DO(signal, EDGEF_PART_SIGNAL)) EACH_SAVED_PART(DO)
+
+/* Whether any reads a row's inputs, and not only its terms. */
+#define PARTS_READ_INPUTS EDGEF_TEACH

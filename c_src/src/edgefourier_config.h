@@ -1,0 +1,11 @@
+/* Which parts the runtime is built with: 1 or 0. Here it has them all, and `edgefourier export` writes this file with
+ * just those that its models need. They change the size of an `edgef`, so every file must see the same values. */
+#ifndef EDGEF_TABLES
+#define EDGEF_TABLES 1 /* running a model from the bytes of its file; a compiled model does without */
+#endif
+#ifndef EDGEF_SIGNAL
+#define EDGEF_SIGNAL 1 /* rows from raw samples */
+#endif
+#ifndef EDGEF_TEACH
+#define EDGEF_TEACH 1 /* classes from examples */
+#endif

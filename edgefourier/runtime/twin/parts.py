@@ -1,0 +1,43 @@
+"""The one answer, and what a part may do to it."""
+
+from collections.abc import Sequence
+
+from edgefourier.runtime.twin.core import Core
+
+ANSWER_FIELDS = "label", "confidence", "active", "unfamiliar", "distance"
+"""Those of `edgef_answer`, in its order."""
+
+
+class Answer:
+    """A field that belongs to a part is 0 without that part."""
+
+    unfamiliar = distance = 0
+
+    def __init__(self, label: int, confidence: int, active: int, losses: list[int]) -> None:
+        self.label, self.confidence, self.active, self.losses = label, confidence, active, losses
+
+    def fields(self) -> list[int]:
+        return [int(getattr(self, name)) for name in ANSWER_FIELDS]
+
+
+class TwinPart:
+    """A part overrides the hooks that it needs."""
+
+    NAME, TAG = "", 0
+    owner: int | None = None  # of its record in a saved state, if it has one
+
+    def __init__(self, core: Core, section: bytes) -> None:
+        self.core = core
+
+    def revise(self, answer: Answer, row: Sequence[int]) -> None:
+        """Add to a prediction, without changing any state."""
+
+    def may_learn_from(self, row: Sequence[int]) -> bool:
+        return True
+
+    def save(self) -> bytes:
+        """The body of its record."""
+        return b""
+
+    def restore(self, body: bytes) -> None:
+        """Take all of a record, or raise ValueError and take nothing."""
