@@ -154,8 +154,13 @@ def test_an_old_model_compiles_and_takes_its_old_state(need, root, tmp_path, kin
     need("cc")
     folder = root / "tests/compatibility" / kind
     edgefourier.export(folder / "model.efp", tmp_path, name="pump", compiled=True)
-    run("cc", "-Isrc", Path(__file__).with_name("both_forms.c"), "src/pump.efp.c", cwd=tmp_path)
-    assert run("./a.out", "end.efs", folder / "after.efs", cwd=tmp_path).stdout.splitlines()[2].endswith(" 0")
+    (tmp_path / "main.c").write_text(
+        f'#include "pump.efp.h"\nconst uint8_t old[] = {{{str(list((folder / "after.efs").read_bytes()))[1:-1]}}};\n'
+        "pump_state state;\nfloat row[PUMP_INPUTS];\n"
+        "int main(void) { return !pump_self_test(&state, row) || pump_restore(&state, old, sizeof old); }\n"
+    )
+    run("cc", "-Isrc", "main.c", "src/pump.efp.c", cwd=tmp_path)
+    run(tmp_path / "a.out")
 
 
 @each_kind
@@ -191,7 +196,8 @@ def test_it_pays_only_for_the_mechanisms_that_it_uses(need):
         return parity.verify_on_chip(model, log, "cortex-m0", compiled=True).code_bytes
 
     least = replace(random_model(2, classes=3, terms=2, concepts=2), corrected=0, gates=None, adaptation=Adaptation())
-    more = {"corrected": 2}, {"gates": np.ones((2, 2), np.int8)}, {"adaptation": Adaptation(level_step_shift=4)}
+    gated = {"gates": np.int8([[1, 2], [3, -4]]), "adaptation": Adaptation(gate_shift=9)}
+    more = {"corrected": 2}, gated, {"adaptation": Adaptation(level_step_shift=4)}
     assert min(code_bytes(replace(least, **mechanism)) for mechanism in more) > code_bytes(least) + 60
 
 

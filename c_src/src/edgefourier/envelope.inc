@@ -1,12 +1,13 @@
 /* Numbers and checksums in a saved state, which is big-endian like a model, but always in RAM. */
 
 enum { MSGPACK_BIN16 = 0xC5, MSGPACK_BIN32 = 0xC6, MSGPACK_UINT32 = 0xCE };
-enum { CHECKSUM_BYTES = 5 };
 
 /* Offsets in a saved state. Its content is a record for each part that learns: a tag, an owner, a size and a body. */
 enum { AT_LETTER = 4, AT_SERIAL = 7, AT_CONTENT_SIZE = 12, AT_CONTENT = 16 };
 enum { AT_OWNER = 1, AT_BODY_SIZE = 5, AT_BODY = 9 };
 
+#define CHECKSUM_BYTES 5u
+#define ENVELOPE_BYTES (AT_CONTENT + CHECKSUM_BYTES)
 #define STATE_MAGIC UINT32_C(0x95A34546) /* an array of 5, then "EF" of "EFS" */
 
 typedef struct {
@@ -59,7 +60,7 @@ static int matches_checksum(const uint8_t *checksum, uint32_t crc)
 static int content_fits(const uint8_t *saved, size_t room)
 {
     return saved[AT_SERIAL - 1] == MSGPACK_UINT32 && saved[AT_CONTENT_SIZE - 1] == MSGPACK_BIN32 &&
-           get(saved + AT_CONTENT_SIZE, 4) <= room - AT_CONTENT - CHECKSUM_BYTES;
+           get(saved + AT_CONTENT_SIZE, 4) <= room - ENVELOPE_BYTES;
 }
 
 /* Check the envelope that starts these bytes, whose magic ends in `letter`, and give its content. */
@@ -71,7 +72,7 @@ static edgef_status open_envelope(record *content, const uint8_t *saved, size_t 
     if (saved[AT_VERSION] - 1u >= EDGEF_NEWEST_FORMAT) {
         return EDGEF_ERR_VERSION;
     }
-    if (size < AT_CONTENT + CHECKSUM_BYTES || !content_fits(saved, size)) {
+    if (size < ENVELOPE_BYTES || !content_fits(saved, size)) {
         return EDGEF_ERR_DAMAGED;
     }
     content->body = saved + AT_CONTENT;
@@ -85,5 +86,5 @@ static edgef_status open_envelope(record *content, const uint8_t *saved, size_t 
 static edgef_status open_state(record *content, const uint8_t *saved, size_t size)
 {
     edgef_status status = open_envelope(content, saved, size, 'S');
-    return status == EDGEF_OK && size != AT_CONTENT + content->size + CHECKSUM_BYTES ? EDGEF_ERR_DAMAGED : status;
+    return status == EDGEF_OK && size != ENVELOPE_BYTES + content->size ? EDGEF_ERR_DAMAGED : status;
 }

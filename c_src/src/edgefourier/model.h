@@ -33,7 +33,7 @@ enum {
 };
 enum { FRAME_BYTES = 3 }; /* before a section: a marker or a tag, and its length */
 enum { MAX_SHIFT = 31 };
-enum { INVALID = -1 }; /* in place of a size */
+#define INVALID (-1) /* in place of a size */
 
 /* Tables are read a byte at a time, so at any alignment. */
 #define U8(pointer) ((unsigned)READ_BYTE(pointer))
@@ -49,13 +49,13 @@ enum { INVALID = -1 }; /* in place of a size */
 
 /* At a constant place, the compiler knows the byte. It cannot see that through a chip's own way of reading flash. */
 #ifdef __GNUC__
-#define READ_BYTE(pointer) (__builtin_constant_p(*(pointer)) ? *(pointer) : READ_FLASH(pointer))
+#define READ_BYTE(pointer) ((uint8_t)(__builtin_constant_p(*(pointer)) ? *(pointer) : READ_FLASH(pointer)))
 #else
 #define READ_BYTE(pointer) READ_FLASH(pointer)
 #endif
 
 #define SETTING(ef, name) ((void)(ef), FIXED_##name)
-#define COUNT(ef, field, name) ((void)(ef), FIXED_##name)
+#define COUNT(ef, field, name) (sizeof(ef) ? FIXED_##name : 0u) /* `ef` still counts as used */
 #define IDENTITY(ef) ((void)(ef), FIXED_IDENTITY)
 #define WEIGHTS(ef) ((void)(ef), fixed_weights)
 #define NAMES(ef) ((void)(ef), fixed_names + FRAME_BYTES)

@@ -55,7 +55,7 @@ static edgef_status restore_old_state(edgef *ef, const uint8_t *saved, size_t si
         (status = read_record(ef, EDGEF_PART_TEACH, &examples)) != EDGEF_OK) {
         return status;
     }
-    examples.size += AT_CONTENT + CHECKSUM_BYTES;
+    examples.size += ENVELOPE_BYTES;
     ef->dropped = restore_old_core(ef, saved + examples.size, size - examples.size) == EDGEF_OK ? 0 : EDGEF_PART_CORE;
     return ef->dropped ? EDGEF_PARTIAL : EDGEF_OK;
 }

@@ -9,7 +9,7 @@ static edgef_status restore_old_state(edgef *ef, const uint8_t *saved, size_t si
 
 static size_t size_of_state(const edgef *ef)
 {
-    size_t size = AT_CONTENT + AT_BODY + size_of_core_record(ef) + CHECKSUM_BYTES;
+    size_t size = ENVELOPE_BYTES + AT_BODY + size_of_core_record(ef);
 
     EACH_SAVED_PART(ADD_RECORD)
     return size;
@@ -40,7 +40,7 @@ static void write_state(uint8_t *saved, const edgef *ef, uint32_t serial)
     *at++ = MSGPACK_UINT32;
     at = put(at, serial, 4);
     *at++ = MSGPACK_BIN32;
-    at = put(at, (uint32_t)(size_of_state(ef) - AT_CONTENT - CHECKSUM_BYTES), 4);
+    at = put(at, (uint32_t)(size_of_state(ef) - ENVELOPE_BYTES), 4);
     EACH_SAVED_PART(WRITE_PART)
     WRITE_RECORD(core, EDGEF_PART_CORE)
     *at = MSGPACK_UINT32;
