@@ -117,7 +117,8 @@ class Timeline:
         held, steps = len(self._steps), np.append(self._steps, steps)
         takes, sizes = np.cumsum(np.isnan(steps)), np.abs(np.nan_to_num(steps))
         self._steps = steps[takes == takes[-1]][-_STEPS_KEPT:]
-        usual = np.isfinite(steps) & (sizes <= max(gap, 3 * np.median(sizes)))
+        is_slower = 2 * np.bincount(takes, sizes > gap) > np.bincount(takes)
+        usual = np.isfinite(steps) & ((sizes <= gap) | is_slower[takes])
         counts, totals = np.bincount(takes, usual), np.bincount(takes, np.where(usual, steps, 0))
         longest = np.zeros(len(counts))
         np.maximum.at(longest, takes, sizes * usual)

@@ -2,20 +2,25 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from users import machine, machine_model
 
 import edgefourier
 from edgefourier import EdgefourierError, EdgefourierWarning
+from edgefourier.api import recording
 from edgefourier.api.model import named_schema
 from edgefourier.logs import ReadOptions, open_log, survey
 from edgefourier.logs.captures.live import open_stream
+from edgefourier.logs.captures.recording import SILENCE, Recorder
 from edgefourier.logs.schema import concatenate
 
 COMMAND = [sys.executable, "-m", "edgefourier"]
@@ -144,6 +149,87 @@ def test_a_mistake_is_named_before_anything_is_recorded(refused, line, cause):
     assert cause in refused(line)
 
 
+def saved(tmp_path, *parts, old="", waiting=False):
+    """The file, once a recorder has had these runs of lines, each followed by a pause."""
+    (log := tmp_path / "log.csv").write_text(old)
+    recorder = Recorder("the board", log, "a")
+    recorder.was_waiting = waiting
+    for part in parts:
+        for line in part:
+            recorder.add([f"{line}\n"])
+        recorder.add([], pause=True)
+    recorder.close()
+    lines = [line.strip('"') for line in log.read_text().removeprefix(old).splitlines()]
+    assert recorder.rows == sum(not line.startswith("#") for line in lines)
+    return [line.removesuffix(",a") for line in lines]
+
+
+@pytest.mark.parametrize("old", ["", "1,2,b\n3,4,b\n"])
+@pytest.mark.parametrize("top", [3, 10])
+def test_a_countdown_does_not_set_the_shape(tmp_path, old, top):
+    lines = saved(tmp_path, ["Starting in"], *([number] for number in range(top, 0, -1)), ROWS, old=old)
+    assert [line for line in lines if not line.startswith("#")] == ROWS and "# 3" in lines
+
+
+def test_nor_is_it_taken_for_single_readings(tmp_path):
+    assert saved(tmp_path, [3, 2, 1], [512, 7, 3, 2, 1]) == ["# 3", "# 2", "# 1", "512", "7", "3", "2", "1"]
+
+
+def test_a_reset_joins_no_lines_and_what_the_port_held_is_no_row(tmp_path):
+    lines = saved(tmp_path, ROWS[:7], [f"15{SILENCE}{ROWS[0]}", *ROWS[1:]])
+    assert lines[-len(ROWS) - 1 :] == ["# gap", *ROWS] and "# 15" in lines
+    assert all(line.startswith("#") for line in lines[: -len(ROWS)])
+    assert saved(tmp_path, ROWS[:7], [SILENCE + ROWS[0], *ROWS[1:]], waiting=True)[7:] == ["# gap", *ROWS]
+
+
+@pytest.mark.parametrize("before", [10, 40])
+def test_rows_before_a_later_reset_stay(tmp_path, before):
+    lines = saved(tmp_path, ROWS * before, [f"15{SILENCE}{ROWS[0]}"], [*BANNER, *ROWS])
+    assert [line for line in lines if not line.startswith("#")] == [*ROWS * before, ROWS[0], *ROWS]
+    assert lines.count("# gap") == 2
+
+
+def test_a_slow_sketch_may_pause_within_a_row(tmp_path):
+    assert saved(tmp_path, [row.replace(",", f",{SILENCE}") for row in ROWS]) == ROWS
+
+
+def test_the_rate_that_record_measured_reaches_the_survey(tmp_path, monkeypatch):
+    now, board = [0.0], Board()
+
+    def progress(*_):
+        now[0] += 0.02
+        board.print(ROWS[round(now[0] * 50) % len(ROWS)])
+
+    monkeypatch.setattr(recording, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    for label in "ab":
+        edgefourier.record(board.port, tmp_path / "log.csv", label=label, seconds=3, progress=progress)
+    board.unplug()
+    with pytest.warns(EdgefourierWarning, match="no header"):
+        found = survey(tmp_path / "log.csv")
+    assert found.rate == pytest.approx(50, 0.05) and (tmp_path / "log.csv").read_text().count("# take") == 1
+
+
+def test_record_says_when_another_program_has_the_port(refused):
+    board, serial = Board(), pytest.importorskip("serial")
+    with serial.Serial(board.port, exclusive=True):
+        assert "another program has" in refused(f"record {board.port} -o new.csv --seconds 1")
+    board.unplug()
+
+
+def test_record_takes_a_url(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        unsent = ["".join(f"{row}\n" for row in ROWS * 50).encode()]
+
+        def progress(*_):
+            while unsent:
+                with server.accept()[0] as link:
+                    link.sendall(unsent.pop())
+
+        with pytest.warns(EdgefourierWarning, match="has gone"):
+            port = f"socket://127.0.0.1:{server.getsockname()[1]}"
+            assert edgefourier.record(port, tmp_path / "log.csv", progress=progress).rows == 50 * len(ROWS)
+
+
 def test_record_names_its_missing_extra(refused, monkeypatch):
     monkeypatch.setitem(sys.modules, "serial", None)
     assert "pip install pyserial" in refused("record absent -o new.csv")
@@ -214,6 +300,15 @@ def test_a_stream_gives_the_rows_of_the_clean_file(tmp_path, form, size):
     clean = concatenate(list(open_log(tmp_path / "clean.csv", named_schema(machine_model())).blocks()))
     block = concatenate(streamed(STREAMS[form], size))
     assert (block.x.tolist(), block.y.tolist()) == (clean.x.tolist(), clean.y.tolist())
+
+
+@pytest.mark.parametrize("size", [7, 1 << 16])
+def test_a_garbled_number_in_a_stream_is_missing_and_ends_nothing(size):
+    header, *rows = TABLE.split()
+    rows[20] = "1x" + rows[20]
+    with pytest.warns(EdgefourierWarning, match="line 22: '1x.* is missing"):
+        block = concatenate(streamed("\n".join([header, *rows, ""]), size))
+    assert len(block) == 40 and np.argwhere(np.isnan(block.x)).tolist() == [[20, 0]]
 
 
 def test_a_stream_that_never_fits_is_refused_without_waiting_for_its_end():

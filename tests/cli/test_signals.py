@@ -12,7 +12,9 @@ import pytest
 from users import column, machine, shaker, shaker_model
 
 import edgefourier
+from edgefourier.api.windows import open_for
 from edgefourier.logs.captures.recording import Recorder
+from edgefourier.logs.schema import concatenate
 
 
 @pytest.fixture
@@ -33,6 +35,40 @@ def test_a_folder_of_recordings_packs_into_a_model_that_tells_new_ones(takes):
     assert summary["bytes"] == Path("m.efp").stat().st_size <= 400 and sum(summary["ram"].values()) <= 400
     result = json.loads(takes("evaluate m.efp shaken.csv --label state --recording take --label-every 0 --json").out)
     assert result["rows"] == 66 and result["accuracy"] > 0.95
+
+
+@pytest.mark.slow
+def test_every_command_takes_the_folder_that_pack_does_and_finds_its_labels_alike(takes):
+    takes("pack takes --label-from folder --window 64 --teachable -o m.efp")
+    first, second = sorted(map(str, Path("takes").rglob("*.csv")))[:2]
+    assert json.loads(takes("evaluate m.efp takes --json").out)["rows"] == 99
+    assert json.loads(takes(f"evaluate m.efp {first} {second} --json").out)["rows"] == 22
+    answers = takes("predict m.efp 'takes/*/*.csv' --teach takes").out
+    assert column(answers, "file")[10:12] == [first, second] and column(answers, "end")[10:12] == ["384", "64"]
+    assert "on 99 windows" in takes("verify m.efp takes").out
+    assert "window 99" in takes("explain m.efp takes --row 99").out.lower()
+    takes("pack takes --like m.efp -o new.efp")
+    assert edgefourier.evaluate("new.efp", [first, Path(second)]).rows == 22
+    assert edgefourier.learn("takes", label_from="folder").rows == 3600
+
+
+def test_predict_feeds_back_no_label_from_a_path_unasked(takes):
+    edgefourier.pack("takes", label_from="folder", window=64, refine=False).save("m.efp")
+    model = edgefourier.load("m.efp")
+    assert {*concatenate(list(open_for(model, "takes", None, {}).blocks())).y} == {-1}
+    assert {*concatenate(list(open_for(model, "takes", None, {"label_from": "folder"}).blocks())).y} == {0, 1, 2}
+
+
+def test_a_list_of_takes_may_have_one_label_for_each():
+    frames = [frame for _, frame in shaker().groupby("take")]
+    takes, labels = [frame[["ax", "az"]] for frame in frames], [frame.state.iloc[0] for frame in frames]
+    assert edgefourier.evaluate(shaker_model(), takes, labels).accuracy > 0.95
+
+
+def test_a_later_log_and_like_are_held_to_the_models_units(takes, refused):
+    shaker().assign(ax=lambda log: 1000 * log.ax, az=lambda log: 1000 * log.az).to_csv("mg.csv", index=False)
+    for line in "predict shaker.efp mg.csv", "pack mg.csv --like shaker.efp -o new.efp":
+        assert "other units" in refused(line)
 
 
 @pytest.mark.slow

@@ -1,6 +1,5 @@
 """From a survey to the schema that a model is built on, and to an account of it for the user."""
 
-import re
 import warnings
 from collections.abc import Iterator, Mapping
 
@@ -14,7 +13,6 @@ from edgefourier.logs.schema import MAX_CATEGORIES, Input, Schema
 from edgefourier.text import count, listing
 
 _SHOWN, _MOST_UNITS = 8, 64
-_LONG_FORMAT = re.compile(r"entity_id|_field|field|sensor(?:_?name)?|variable|channel|metric|signal|key|topic|tag|name")
 
 
 def infer_schema(survey: Survey, options: ReadOptions = DEFAULT_OPTIONS) -> Schema:
@@ -30,7 +28,6 @@ def infer_schema(survey: Survey, options: ReadOptions = DEFAULT_OPTIONS) -> Sche
     if not survey.rows:
         raise EdgefourierError(f"{survey.name} is empty: it has no rows of data")
     forced = not names.find_all(options.categorical).isdisjoint(names.find_all([survey.label]))
-    _refuse_long_format(survey)
     window = options.sampling.window if options.sampling else 0
     classes = find_classes(survey, forced=forced, window=window) if options.labelled else ()
     inputs, units = _inputs(survey), {column.name: column.unit for column in survey.columns}
@@ -80,18 +77,6 @@ def describe(
 
 def _some(texts: list[str]) -> str:
     return ", ".join(texts[:_SHOWN]) + (f" and {len(texts) - _SHOWN:,} more" if texts[_SHOWN:] else "")
-
-
-def _refuse_long_format(survey: Survey) -> None:
-    """Such a log has the shape of any other, so only its names can tell."""
-    names = [name.casefold() for name in survey.names]
-    values = {"value", "_value", "reading", "payload"} | ({"state"} if "entity_id" in names else set())
-    for key in survey.columns if values.intersection(names) else ():
-        if _LONG_FORMAT.fullmatch(key.name.lower()) and len(key.vocabulary) > 1 and not key.declared:
-            raise EdgefourierError(
-                f"{survey.name} looks like a long format, with a row for each reading of each {key.name!r}; pivot it "
-                f"so that each sensor has a column and each moment a row, or pass --categorical {key.name!r}"
-            )
 
 
 def _inputs(survey: Survey) -> tuple[Input, ...]:

@@ -119,7 +119,7 @@ class ColumnSurvey:
 
     def _kind_of_numbers(self) -> ColumnKind:
         """A measurement may only rise too, so it takes an exact count, a telling name or Unix time to leave one out."""
-        trend = self.stride if self._is_shuffled_clock and self.trend.falls else self.trend
+        trend = self.stride if self._is_shuffled_clock and self.trend.falls > self.trend.rises / 20 else self.trend
         onward, back = max(trend.rises, trend.falls), min(trend.rises, trend.falls)
         # A clock or a counter starts again now and then, when the device does.
         if onward < FEW // 2 or back > onward / 20:
@@ -205,17 +205,20 @@ def trend_of_times(texts: Sequence[str]) -> Trend:
 
 def not_a_number(column: str, place: str, word: str, also: str = "") -> EdgefourierError:
     """The error for a word where numbers belong, with each option that could settle it."""
+    problem = "is not a plain number"
     remedies = [f"--numeric {column!r} to read such cells as missing", also]
     if _GROUPED.fullmatch(word):
         return EdgefourierError(
             f"{place}: {listing([word])} in column {column!r} has its thousands grouped; save the log without that"
         )
-    if _OTHER_NOTATION.fullmatch(word):
+    if re.fullmatch(r"(?:0x)?(?=.*\d)(?:[\da-f]{2})+|0x[\da-f]+", word, re.IGNORECASE):
+        problem = "is not a plain number, and may be hexadecimal"
+    elif _OTHER_NOTATION.fullmatch(word):
         remedies.insert(0, f"--decimal {',' if ',' in word else '.'} if that is the decimal mark")
     elif line := re.search(r", line (\d+)$", place):
         remedies.insert(0, f"--skip-lines {line[1]} if the line is not data (units, a second header)")
     return EdgefourierError(
-        f"{place}: {listing([word])} in column {column!r} is not a plain number; "
+        f"{place}: {listing([word])} in column {column!r} {problem}; "
         f"mend it, or pass {', or '.join(filter(None, remedies))}"
     )
 

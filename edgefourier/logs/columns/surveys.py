@@ -1,5 +1,6 @@
 """The first pass over a log: what its columns and labels hold, in a value that adds across logs."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -20,6 +21,7 @@ from edgefourier.logs.sources import Logs
 from edgefourier.text import listing
 
 OTHER_LABEL = "name the label's column with --label, or take it from each file's name with --label-from file or folder"
+_LONG_FORMAT = re.compile(r"entity_id|_field|field|sensor(?:_?name)?|variable|channel|metric|signal|key|topic|tag|name")
 _LABELS = (DEFAULT_LABEL, "class", "target")
 _TIMES_COMPARED = 100
 
@@ -91,7 +93,9 @@ def survey(logs: Logs, options: ReadOptions = DEFAULT_OPTIONS, old: Schema | Non
 
 def _survey(reader: Reader, options: ReadOptions, old: Schema | None) -> Survey:
     numeric = set[int]()
-    if old is not None:
+    if old is None:
+        _refuse_long_format(reader, options)
+    else:
         options, own = recalled(options, old, reader), Names(reader.columns, reader.name)
         has_label = options.label is None and not reader.labels_apart and own.find(old.label) is not None
         categorical = options.categorical + tuple(column.name for column in old.inputs if column.categories)
@@ -194,6 +198,21 @@ def _label_position(reader: Reader, options: ReadOptions) -> int:
     ignored |= {at for at in reader.index if not is_label(reader.columns[at])}
     last = max((at for at, name in enumerate(reader.columns) if name and at not in ignored), default=0)
     return named[0] if len(named) == 1 and reader.columns[named[0]].lower() == DEFAULT_LABEL else last
+
+
+def _refuse_long_format(reader: Reader, options: ReadOptions) -> None:
+    """Such a log has the shape of any other, so only its names can tell."""
+    names = [name.casefold() for name in reader.columns]
+    values = {"value", "_value", "reading", "payload"} | ({"state"} if "entity_id" in names else set())
+    told = [*options.ignore, *options.categorical, *options.markers.values(), options.label or ""]
+    keys = {at for at, name in enumerate(names[:-1]) if _LONG_FORMAT.fullmatch(name) and values.intersection(names)}
+    for key in (
+        reader.columns[at] for at in keys - Names(reader.columns, reader.name).find_all([*told, *options.numeric])
+    ):
+        raise EdgefourierError(
+            f"{reader.name} looks like a long format, with a row for each reading of each {key!r}; pivot it so that "
+            f"each sensor has a column and each moment a row, or pass --categorical {key!r} or --numeric {key!r}"
+        )
 
 
 def _refuse_copy(label: str, at: int, inputs: dict[str, int], chunk: Chunk) -> None:

@@ -14,7 +14,7 @@ from edgefourier.text import listing
 _FIELDS = {"label", "group", "take", "sensor"}
 _TAKE_NUMBER = re.compile(r"(?<=.)(?:[-_ ]+\d+| ?\(\d+\))$")
 _SENSOR = re.compile(
-    r"(?<![a-z])(?:(?:linear|total)?[ _]?acc(?:el(?:erometer|eration)?)?|gyr(?:o(?:scope)?)?|mag(?:n(?:etometer)?)?"
+    r"(?<![a-z])(?:(?:(?:linear|total)[ _]?)?acc(?:el(?:erometer|eration)?)?|gyr(?:o(?:scope)?)?|mag(?:n(?:etometer)?)?"
     r"|baro(?:meter)?|gravity|orientation|imu|emg|ppg|mic(?:rophone)?)(?:uncalibrated)?(?![a-z])",
     re.IGNORECASE,
 )
@@ -79,11 +79,10 @@ def refuse_sensors_as_takes(files: Sequence[LogFile]) -> None:
     if files[0].sensors:
         return
     alike, folders = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
-    has_sensor = cache(_SENSOR.search)
     for file in files:
         folder, name = os.path.split(file.path)
         folders[folder].append(name)
-        if has_sensor(name.strip("0123456789").partition(".")[0].rstrip("0123456789")):
+        if _SENSOR.search(name):
             alike[f"{folder}/{_SENSOR.sub('{sensor}', name, 1)}"].append(file.path)
     (folder, names), sensors = next(iter(folders.items())), max(alike.values(), key=len, default=[])
     by_take = len({os.path.split(own)[0] for own in folders}) > 1 and all(

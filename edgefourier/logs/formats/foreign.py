@@ -1,5 +1,6 @@
 """Files that are no logs, refused by what they are."""
 
+import re
 from pathlib import Path
 
 from edgefourier.errors import EdgefourierError
@@ -35,8 +36,11 @@ def refuse_foreign(path: str, extension: str) -> None:
     if extension in _BINARY_LOGS or (path.lower().endswith(".gz") and extension != ".tar"):
         return
     with Path(path).open("rb") as file:
-        head = file.read(512)
+        head = file.read(4096)
     is_text = head.isascii() and b"\0" not in head
     named = [kind for kind in _KINDS if extension in kind[2].split() and not (is_text and head[:1] != b"<")]
-    for what, advice, _, _ in named or [kind for kind in _KINDS if head.startswith(kind[3])]:
+    is_binary = (
+        not is_text and 4 * len(re.findall("[\1-\10\16-\32\ufffd]", head.decode(errors="replace"))) > len(head) > 256
+    )
+    for what, advice, _, _ in named or [kind for kind in _KINDS if head.startswith(kind[3])] or _KINDS[-1:] * is_binary:
         raise EdgefourierError(f"{path} is {what}, which is not read as a log; {advice}")
