@@ -15,14 +15,14 @@ from edgefourier.api.model import Model, as_model, named_schema, read_small
 from edgefourier.api.reading import ReadKeywords, Rows, one_row
 from edgefourier.api.reasons import Reason, reasons
 from edgefourier.api.teaching import Classes, teach_log, teach_rows, teaching_of, threshold_of, unfamiliarity
-from edgefourier.api.windows import WindowReader, open_for, with_ends
+from edgefourier.api.windows import WindowReader, file_names, open_for, with_ends
 from edgefourier.errors import EdgefourierError
 from edgefourier.evaluation.margins import margins
 from edgefourier.files import PathLike
 from edgefourier.logs import Table
 from edgefourier.logs.cells import Vocabulary, spell
 from edgefourier.logs.rows import RowReader
-from edgefourier.logs.schema import Block, Log
+from edgefourier.logs.schema import TAKES_PER_LOG, Block, Log
 from edgefourier.model import Refusal, decode_state
 from edgefourier.model.labels import Label
 from edgefourier.model.packed import BIT
@@ -62,8 +62,10 @@ class Predictions:
     confidence: NDArray[np.float64]
     concept: NDArray[np.intp]
     end: NDArray[np.int64] | None = None
-    """If the model has a window, the elements are for windows, and this is each one's last row, counted from 1."""
+    """If the model has a window, the elements are for windows, and this is each one's last row in its file, from 1."""
     unfamiliar: NDArray[np.float64] | None = None
+    file: NDArray[np.object_] | None = None
+    """If the log has several files, the one that each is from."""
 
     def __len__(self) -> int:
         return len(self.label)
@@ -239,8 +241,10 @@ class Device:
 
     def _gather(self, log: Log, answer: Callable[[Block], Answers]) -> Predictions:
         parts, ends = [np.empty(0, ANSWER)], [np.empty(0, np.int64)]
+        names, takes = file_names(log), [np.empty(0, np.int64)]
         for block, own in with_ends(log):
             parts.append(answer(block).fields)
+            takes += [] if names is None or block.takes is None else [block.takes]
             ends += [] if own is None else [own]
         fields = np.concatenate(parts)
         return Predictions(
@@ -249,6 +253,7 @@ class Device:
             fields["active"].astype(np.intp),
             None if self._model._contents.front_end is None else np.concatenate(ends),
             unfamiliarity(self._model, fields["distance"]),
+            None if names is None else names[np.concatenate(takes) // TAKES_PER_LOG],
         )
 
 

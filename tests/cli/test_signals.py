@@ -55,6 +55,7 @@ def test_every_command_takes_the_folder_that_pack_does_and_finds_its_labels_alik
 def test_predict_feeds_back_no_label_from_a_path_unasked(takes):
     edgefourier.pack("takes", label_from="folder", window=64, refine=False).save("m.efp")
     model = edgefourier.load("m.efp")
+    assert [*dict.fromkeys(edgefourier.predict(model, "takes").file)] == sorted(map(str, Path("takes").rglob("*.csv")))
     assert {*concatenate(list(open_for(model, "takes", None, {}).blocks())).y} == {-1}
     assert {*concatenate(list(open_for(model, "takes", None, {"label_from": "folder"}).blocks())).y} == {0, 1, 2}
 
