@@ -7,8 +7,9 @@ import numpy as np
 from edgefourier.logs.schema import Input, Schema
 from edgefourier.model import Adaptation, Factor, Kind, Model, Product, fingerprint
 from edgefourier.model.envelope import NEWEST_FORMAT
+from edgefourier.model.pool import DevicePool
 from edgefourier.model.teaching import Space, Teaching
-from edgefourier.model.terms import positions
+from edgefourier.model.terms import ONE, ZERO, positions
 from edgefourier.signals import Band, Feature, Framing, FrontEnd, Reading, Total, TotalKind
 from edgefourier.signals.front_end import Channel
 
@@ -121,11 +122,21 @@ def teachable(model, seed=0, spare=None, axes=None):
     return replace(model, version=NEWEST_FORMAT, teaching=replace(teaching, threshold=min(int(threshold), 65535)))
 
 
+def pooled(model, seed=0, places=None):
+    """The model with places, and a correction for them to hold. Odd seeds draw the settings from their whole ranges."""
+    random, corrected = np.random.default_rng(seed), max(model.corrected, 1)
+    ends = ((0, 0, 0), (256, 32, 256)) if seed % 2 else ((8, 9, 0), (32, 14, 12))
+    settings = places or int(random.integers(1, 4)), *random.integers(*ends).tolist()
+    pool = DevicePool(*settings, model.weights.shape[1] * corrected)
+    return replace(model, version=NEWEST_FORMAT, corrected=corrected, pool=pool)
+
+
 def every_kind():
     """Small models of the newest format that have each part between them: the known answers, and the fuzzer's seeds."""
     plain = [random_model(seed, 3, version=NEWEST_FORMAT) for seed in range(8)]
     windowed = [random_signal_model(seed, channels=1 + seed % 2, terms=2) for seed in range(len(FRAMINGS))]
-    return [*plain, *windowed, *(teachable(model, seed) for seed, model in enumerate(plain[:4] + windowed[:2]))]
+    taught = [teachable(model, seed) for seed, model in enumerate(plain[:4] + windowed[:2])]
+    return [*plain, *windowed, *taught, *(pooled(model, seed) for seed, model in enumerate(plain[:6] + taught[:1]))]
 
 
 def random_readings(seed, rows, channels):
@@ -156,3 +167,22 @@ def _random_setting(random, name, wild):
         return int(random.integers(256 if wild else 48))
     usual = {"score_shift": (8, 12), "gate_shift": (9, 14), "step_shift": (11, 17)}.get(name, (1, 10))
     return int(random.integers(*((0, 32) if wild else usual)))
+
+
+def planes_model(places=4, inputs=4):
+    """A model that knows one plane, `x0 > 0`, and has a ramp on each input from -1 to 1 with which to learn others."""
+    schema = Schema(tuple(Input(f"x{i}") for i in range(inputs)), "label", ("no", "yes"))
+    ramps = tuple(Factor(Kind.RAMP, at, ZERO - (ONE << 18), knee=125, shift=18) for at in range(inputs))
+    weights = np.zeros((1, 1, 1 + inputs), np.int8)
+    weights[0, 0, 1] = 100
+    settings = Adaptation(score_shift=7, step_shift=16, decay_shift=6, patience=64)
+    pool = DevicePool(places, 28, 12, 3, 1 + inputs)
+    return Model(schema, fingerprint(schema), ramps, weights, None, 0, 1 + inputs, settings, pool=pool)
+
+
+def visits(planes, rows=300, seed=0, wrong=0.0, inputs=4):
+    """Rows for `planes_model`, and labels of which some are wrong. Plane n is `xn > 0`, and plane ~n its opposite."""
+    random, plane = np.random.default_rng(seed), np.repeat(planes, rows)
+    x = random.uniform(-1, 1, (len(plane), inputs)).astype(np.float32)
+    y = (x[np.arange(len(x)), np.where(plane < 0, ~plane, plane)] > 0) ^ (plane < 0)
+    return x, (y ^ (random.random(len(x)) < wrong)).astype(np.int32)

@@ -29,6 +29,7 @@
 
 #define EDGEF_ANY_SCHEMA UINT32_C(0)    /* for edgef_load */
 #define EDGEF_NO_CONCEPT 255u           /* for edgef_pin */
+#define EDGEF_ALL_CONCEPTS 255u         /* for edgef_forget_concept */
 #define EDGEF_ALL_CLASSES 255u          /* for edgef_forget */
 #define EDGEF_MAX_EXAMPLES 65535u       /* of one class, for edgef_teach */
 #define EDGEF_LABEL 0xFFFFu             /* for edgef_name */
@@ -38,6 +39,7 @@
 /* The parts of a model, and of a saved state. Each but the core has a switch in edgefourier_config.h. */
 #define EDGEF_PART_SIGNAL 1u /* rows from raw samples */
 #define EDGEF_PART_TEACH 2u  /* classes from examples */
+#define EDGEF_PART_POOL 32u  /* concepts of the device's own */
 #define EDGEF_PART_CORE 128u /* the concepts, and what feedback teaches them */
 
 #ifdef __cplusplus
@@ -71,7 +73,8 @@ typedef struct {
     uint8_t channels;      /* samples in an instant */
     uint8_t classes;       /* the log's */
     uint8_t spare_classes; /* numbered after those, and never answered until they are taught */
-    uint8_t concepts;
+    uint8_t concepts;      /* the stored ones */
+    uint8_t places;        /* for concepts of the device's own, which are numbered after those */
     uint8_t parts;         /* those that it has beside the core: a sum of EDGEF_PART_ values */
 } edgef_info;
 
@@ -79,7 +82,7 @@ typedef struct {
 typedef struct {
     uint8_t label;      /* the class's number */
     uint8_t confidence; /* its estimated probability, where 255 is 1 */
-    uint8_t active;     /* the concept that answered */
+    uint8_t active;     /* the concept that answered; from `concepts` to `concepts + places`, one of the device's own */
     uint8_t unfamiliar; /* 1 if the distance is past the threshold that pack set, else 0 */
     uint32_t distance;  /* squared, to a teachable model's nearest class: noise adds about 36 for each axis */
 } edgef_answer;
@@ -110,6 +113,9 @@ typedef struct {
 #endif
 #if EDGEF_TEACH
     edgef_part teach;
+#endif
+#if EDGEF_POOL
+    edgef_part pool;
 #endif
 } edgef;
 
@@ -165,15 +171,27 @@ void edgef_from_integers(float *row, const int32_t *readings, size_t inputs);
  * nothing, and whenever they are overdue the stored model answers. See docs/adapting.md. */
 edgef_status edgef_feedback(edgef *ef, const float *row, size_t inputs, unsigned label, uint16_t age);
 
-/* Hold a concept that the firmware knows to be in force; EDGEF_NO_CONCEPT lets switching go on. */
+/* Hold a concept that the firmware knows to be in force, stored or the device's own. It goes on learning.
+ * EDGEF_NO_CONCEPT lets switching go on. */
 edgef_status edgef_pin(edgef *ef, unsigned concept_number);
 
-/* Drop the correction, then learn a new one (nonzero, as after loading) or none (zero). Switching goes on. */
+/* Drop the correction, then learn a new one (nonzero, as after loading) or none (zero). Switching goes on. With zero,
+ * concepts of the device's own stay in RAM, but neither learn nor answer unless one is pinned. */
 void edgef_correct(edgef *ef, int enabled);
 
-/* The log loss, in bits, that the correction has saved over about the last 256 labels: 0 to 1,023. From about 32,
- * the device has met something that no stored concept covers, and its state is worth saving for `edgefourier merge`. */
+/* 32 for each concept that the device has kept, and about 2 for each mistake that what it is learning now has lately
+ * saved. From 32, it has met something that no stored concept covers: its state is worth saving, and merging. */
 unsigned edgef_novelty(const edgef *ef);
+
+#if EDGEF_POOL
+
+/* How many labels a concept of the device's own has learnt from, once it is kept. 0 for any other number. */
+unsigned edgef_kept(const edgef *ef, unsigned concept_number);
+
+/* Empty the place of one such concept, or of EDGEF_ALL_CONCEPTS, and let go of any pin on it. */
+edgef_status edgef_forget_concept(edgef *ef, unsigned concept_number);
+
+#endif
 
 /* What edgef_ask keeps: 20 bytes. The fields are private. It settles within a few dozen labels, so it is not saved. */
 typedef struct {

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from edgefourier.model import Model
-from edgefourier.model.parts import SIGNAL, TEACH, Part
+from edgefourier.model.parts import POOL, SIGNAL, TEACH, Part
 
 _STATE, _READ_STATE = ("", "state"), ("const ", "state")
 _ROW, _ANSWER, _LABEL = ("const float *", "row"), ("edgef_answer *", "answer"), ("unsigned ", "label")
+_CONCEPT = "unsigned ", "concept_number"
 _ASKER, _STORE = ("edgef_asker *", "asker"), ("const edgef_store *", "store")
 
 
@@ -39,7 +40,7 @@ CALLS = (
     Call("unsigned ", "probability", (_READ_STATE, _LABEL)),
     Call("unsigned ", "loss", (_READ_STATE, _LABEL)),
     Call("edgef_status ", "feedback", (_STATE, _ROW, _LABEL, ("uint16_t ", "age"))),
-    Call("edgef_status ", "pin", (_STATE, ("unsigned ", "concept_number"))),
+    Call("edgef_status ", "pin", (_STATE, _CONCEPT)),
     Call("void ", "correct", (_STATE, ("int ", "enabled"))),
     Call("unsigned ", "novelty", (_READ_STATE,)),
     Call("void ", "ask_every", (_ASKER, ("uint16_t ", "rows"))),
@@ -56,6 +57,8 @@ CALLS = (
     Call("edgef_status ", "teach", (_STATE, _ROW, _LABEL), TEACH),
     Call("edgef_status ", "forget", (_STATE, _LABEL), TEACH),
     Call("unsigned ", "examples", (_READ_STATE, _LABEL), TEACH),
+    Call("unsigned ", "kept", (_READ_STATE, _CONCEPT), POOL),
+    Call("edgef_status ", "forget_concept", (_STATE, _CONCEPT), POOL),
 )
 
 

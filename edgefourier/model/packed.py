@@ -13,6 +13,7 @@ from edgefourier.model.adaptation import Adaptation
 from edgefourier.model.envelope import NEWEST_FORMAT
 from edgefourier.model.parts import HANDLE_BYTES as PART_HANDLE_BYTES
 from edgefourier.model.parts import PARTS, Part
+from edgefourier.model.pool import DevicePool
 from edgefourier.model.teaching import Teaching
 from edgefourier.model.terms import ONE, Factor, Term
 from edgefourier.signals import FrontEnd
@@ -50,6 +51,8 @@ class Model:
     """How a device makes its rows from raw samples, if it does. The schema's inputs are then its features."""
     teaching: Teaching | None = None
     """How a device learns classes from examples, if it can."""
+    pool: DevicePool | None = None
+    """The places in which a device keeps concepts of its own, if it has any."""
     version: int = NEWEST_FORMAT
     """The format of its file. It is part of the identity, so a model that is read from an old file keeps it."""
     skipped: tuple[tuple[int, bytes], ...] = ()

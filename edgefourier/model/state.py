@@ -39,7 +39,7 @@ class State:
     labels: int
     """How many labels the correction has learnt from."""
     novelty: int
-    """In 1/32 bit."""
+    """In 1/32 of what `edgef_novelty` counts."""
     penalties: list[int]
     trackers: list[list[int]]
     """Each class's memory and level."""

@@ -11,7 +11,7 @@ from edgefourier.model.packed import BIT
 from edgefourier.model.parts import TEACH
 from edgefourier.runtime._native import ffi, lib
 
-_NO_CONCEPT = _ALL_CLASSES = 255
+_NO_CONCEPT = _ALL_CONCEPTS = _ALL_CLASSES = 255
 Row = bytes | NDArray[np.float32]
 """As bytes, it is native floats."""
 _FIELDS = ffi.typeof("edgef_answer").fields
@@ -172,6 +172,15 @@ class Runtime:
     @property
     def novelty(self) -> int:
         return int(lib.edgef_novelty(self._handle))
+
+    @property
+    def kept(self) -> dict[int, int]:
+        """How many labels each kept concept has learnt from, by its number."""
+        numbers = range(self.info.concepts, self.info.concepts + self.info.places)
+        return {number: labels for number in numbers if (labels := lib.edgef_kept(self._handle, number))}
+
+    def forget_concept(self, concept: int | None) -> None:
+        _succeed(lib.edgef_forget_concept(self._handle, _ALL_CONCEPTS if concept is None else concept))
 
     def save(self) -> bytes:
         saved = ffi.new("uint8_t[]", self.info.saved_bytes)

@@ -129,6 +129,12 @@ int main(int count, char **arguments)
             SHOW(pump_examples(&state, label));
             break;
 #endif
+#ifdef PUMP_PLACES
+        case 7:
+            SHOW(pump_kept(&state, PUMP_CONCEPTS));
+            SHOW(pump_forget_concept(&state, draw(4) ? PUMP_CONCEPTS + label : EDGEF_ALL_CONCEPTS));
+            break;
+#endif
         default:
             break;
         }

@@ -19,9 +19,10 @@ def kept(request):
 
 
 def learnt(saved, folder):
-    """A state of any format in the newest one's bytes. Format 1 did not count the rows between labels."""
+    """A state of any format in the newest one's bytes. Format 1 did not count the rows between labels, and the novelty,
+    on which no answer depends, counted bits where it now counts mistakes."""
     model = decode((folder / "model.efp").read_bytes())
-    state = decode_state(saved, model)
+    state = replace(decode_state(saved, model), novelty=0)
     return encode_state(replace(state, silence=0, pace=0) if model.version == 1 else state, model)
 
 
@@ -41,7 +42,8 @@ def test_each_kind_of_format_2_model_and_state_gives_its_old_answers(kind):
     folder = HERE / "v2" / kind
     device = edgefourier.Device(folder / "model.efp")
     assert device.restore(folder / "before.efs")
-    assert learnt(device.save(), folder) == learnt((folder / "before.efs").read_bytes(), folder)
+    model = decode((folder / "model.efp").read_bytes())
+    assert device.save() == encode_state(decode_state((folder / "before.efs").read_bytes(), model), model)
     answers = device.replay(folder / "rows.csv")
     got = vars(answers) | {"prediction": answers.label, "confidence": (255 * answers.confidence).round().astype(int)}
     rows = list(csv.DictReader((folder / "answers.csv").read_text().splitlines()))

@@ -220,7 +220,8 @@ static edgef_status call(device *d, script *s)
             return EDGEF_ERR_ARGUMENT;
         }
         CHECK(answer.label < d->info.classes + d->info.spare_classes);
-        CHECK(answer.active < d->info.concepts && edgef_novelty(&d->ef) < 1024);
+        CHECK(answer.active < d->info.concepts + d->info.places + (d->info.places != 0));
+        CHECK(edgef_novelty(&d->ef) < 1024u + 32u * d->info.places && edgef_kept(&d->ef, number % 257) < 32768);
         CHECK(edgef_probability(&d->ef, answer.label) == answer.confidence && edgef_probability(&d->ef, number) < 256);
         edgef_ask(&d->asker, &d->ef);
         break;
@@ -238,7 +239,7 @@ static edgef_status call(device *d, script *s)
         CHECK(!name || (name > (const char *)d->model && name + strlen(name) < (const char *)d->model + d->size));
         break;
     case PIN:
-        return edgef_pin(&d->ef, number % 257);
+        return take(s, 1) % 4 ? edgef_pin(&d->ef, number % 257) : edgef_forget_concept(&d->ef, number % 257);
     case CORRECT:
         edgef_correct(&d->ef, number & 1);
         break;

@@ -19,6 +19,9 @@ static COPIED int answer_row(edgef_answer *answer, edgef *ef, const float *row)
     answer->unfamiliar = 0;
     answer->distance = 0;
     classify(answer, ef);
+    if (answering_place(ef)) {
+        answer->active = (uint8_t)answering_place(ef);
+    }
 #if EDGEF_TEACH
     if (HAS(ef, teach)) {
         answer_by_examples(answer, ef, row);
@@ -109,6 +112,11 @@ EDGEF_API edgef_status edgef_pin(edgef *ef, unsigned concept_number)
 {
     int pins = concept_number != EDGEF_NO_CONCEPT;
 
+#if EDGEF_POOL
+    if (pins && HAS(ef, pool)) {
+        return pin_in_pool(ef, concept_number);
+    }
+#endif
     if (pins && concept_number >= CONCEPTS(ef)) {
         return EDGEF_ERR_ARGUMENT;
     }
@@ -122,12 +130,23 @@ EDGEF_API edgef_status edgef_pin(edgef *ef, unsigned concept_number)
 EDGEF_API void edgef_correct(edgef *ef, int enabled)
 {
     ef->words[FROZEN] = !enabled;
+#if EDGEF_POOL
+    if (HAS(ef, pool)) {
+        restart_learning(ef);
+        return;
+    }
+#endif
     activate(ef, ACTIVE_CONCEPT(ef));
 }
 
 EDGEF_API unsigned edgef_novelty(const edgef *ef)
 {
-    return ef->words[NOVELTY] > 0 ? (unsigned)ef->words[NOVELTY] / (BIT >> NOVELTY_SHIFT) : 0;
+    unsigned novelty = ef->words[NOVELTY] > 0 ? (unsigned)ef->words[NOVELTY] / NOVELTY_UNIT : 0;
+
+#if EDGEF_POOL
+    novelty += HAS(ef, pool) ? count_kept(ef) * (NOVEL / NOVELTY_UNIT) : 0;
+#endif
+    return novelty;
 }
 
 EDGEF_API const char *edgef_name(const edgef *ef, unsigned column, unsigned entry)

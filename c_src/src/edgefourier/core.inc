@@ -5,7 +5,14 @@ enum { SILENCE, PACE, LABELS_SEEN, ACTIVE, PINNED, FROZEN, LABELS, NOVELTY, PENA
 enum { MEMORY, LEVEL, TRACKER_WORDS };
 enum { NO_LABEL = 0, BELIEVED = -1 }; /* if LABELS_SEEN is neither, it is 1 + the only class that labels have named */
 
-enum { CORRECTION_DECAY_SHIFT = 4, NOVELTY_DECAY_SHIFT = 8, NOVELTY_SHIFT = 3 };
+enum { CORRECTION_DECAY_SHIFT = 4, NOVELTY_DECAY_SHIFT = 8 };
+enum { NOVELTY_UNIT = 32, SAVING = 2 * NOVELTY_UNIT, NOVEL = 32 * NOVELTY_UNIT }; /* a mistake that is saved; enough */
+
+/* What a label says of some weights, in one register: its loss, and 1 if another class had less. */
+typedef unsigned verdict;
+#define VERDICT(loss, missed) (2 * (unsigned)(loss) + (unsigned)(missed))
+#define LOSS(verdict) ((int)((verdict) >> 1))
+#define MISSED(verdict) ((int)((verdict) & 1))
 
 #define WORD_COUNT(ef) ((size_t)(SCORES(ef) - (ef)->words))
 #define TRACKERS(ef) ((ef)->words + PENALTIES + CONCEPTS(ef))
@@ -16,6 +23,16 @@ enum { CORRECTION_DECAY_SHIFT = 4, NOVELTY_DECAY_SHIFT = 8, NOVELTY_SHIFT = 3 };
 #define PAIR_FOLDED FOLDED
 #else
 #define PAIR_FOLDED
+#endif
+
+/* With a pool, the live weights may have started from a place in RAM. Without one, they are the only place there is. */
+#if EDGEF_POOL
+static unsigned answering_place(const edgef *ef);
+static int gates_may_switch(edgef *ef);
+static void learn_with_pool(edgef *ef, unsigned label, verdict live);
+#else
+#define answering_place(ef) 0
+#define gates_may_switch(ef) 1
 #endif
 
 /* ---- Scoring: the inverse transform ---- */
@@ -84,7 +101,7 @@ static int believes(const edgef *ef)
 
 static COPIED size_t corrected_terms(const edgef *ef, unsigned view)
 {
-    return view >= CORRECTED && believes(ef) ? CORRECTED_TERMS(ef) : 0;
+    return view >= CORRECTED && (believes(ef) || answering_place(ef)) ? CORRECTED_TERMS(ef) : 0;
 }
 
 /* Put a class's score for the evaluated row in the scratch RAM. The first `corrected` terms have live weights. */
@@ -123,7 +140,7 @@ static BY_FORM(OWN_FRAME, PAIR_FOLDED) void score_classes(edgef *ef, unsigned co
         score_class(ef, 0, concept_number, corrected, view);
         return;
     }
-    for (unsigned c = CLASSES(ef); c--;) {
+    for (uint_fast8_t c = CLASSES(ef); c--;) {
         score_class(ef, c, concept_number, corrected, view);
     }
 }
@@ -168,18 +185,18 @@ static PAIR_FOLDED unsigned scores_to_losses(edgef *ef)
     if (IS_KNOWN(CLASSES(ef) == 2)) {
         return pair_to_losses(ef);
     }
-    for (unsigned c = CLASSES(ef); c--;) {
+    for (uint_fast8_t c = CLASSES(ef); c--;) {
         if (scores[c] >= top) {
             top = scores[c];
             best = c;
         }
     }
-    for (unsigned c = CLASSES(ef); c--;) {
+    for (uint_fast8_t c = CLASSES(ef); c--;) {
         scores[c] = (int16_t)capped(top - scores[c], SETTING(ef, LOSS_CAP));
         total += probability(scores[c]);
     }
     offset = logarithm(total);
-    for (unsigned c = CLASSES(ef); c--;) {
+    for (uint_fast8_t c = CLASSES(ef); c--;) {
         scores[c] = (int16_t)(scores[c] + offset);
     }
     return best;
@@ -192,16 +209,28 @@ static unsigned answering(const edgef *ef)
     return chosen ? ACTIVE_CONCEPT(ef) : SETTING(ef, START);
 }
 
-/* A label's STORED loss where there are two classes, at half the usual cost. Feedback needs one for every concept. */
-BY_FORM(OWN_FRAME, ) static int loss_of_pair(edgef *ef, unsigned concept_number, unsigned label)
+/* Turn the scores into losses, and judge those. */
+static verdict judge_scores(edgef *ef, unsigned label)
 {
-    int32_t lead = add(0, sum_stored(ef, concept_weights(ef, concept_number), 0), SETTING(ef, SCORE_SHIFT));
+    unsigned best = scores_to_losses(ef);
+    return VERDICT(SCORES(ef)[label], SCORES(ef)[label] > SCORES(ef)[best]);
+}
+
+/* Judge a concept's STORED scores. Feedback does so for every concept, and two classes need only half the work. */
+BY_FORM(OWN_FRAME, ) static verdict judge_stored(edgef *ef, unsigned concept_number, unsigned label)
+{
+    int32_t lead;
     int gap;
 
+    if (CLASSES(ef) != 2) {
+        score_classes(ef, concept_number, STORED);
+        return judge_scores(ef, label);
+    }
+    lead = add(0, sum_stored(ef, concept_weights(ef, concept_number), 0), SETTING(ef, SCORE_SHIFT));
     lead = less_level(ef, lead, TRACKERS(ef) + TRACKER_WORDS);
     lead -= less_level(ef, 0, TRACKERS(ef));
     gap = pair_gap(ef, lead);
-    return pair_offset(gap) + ((lead > 0) == (int)label ? 0 : gap);
+    return VERDICT(pair_offset(gap), 0) + ((lead > 0) == (int)label ? 0 : VERDICT(gap, gap > 0));
 }
 
 /* ---- Adapting ---- */
@@ -253,51 +282,58 @@ static void switch_concept(edgef *ef)
     }
 }
 
-/* One gradient step on a column of live weights. Every 2^decay_shift labels, its correction first decays. */
-BY_FORM(OWN_FRAME, ) static void learn_column(edgef *ef, size_t column, int32_t error)
-{
-    const uint8_t *stored = concept_weights(ef, ACTIVE_CONCEPT(ef)) + column * TERMS(ef);
-    int16_t *live = live_weights(ef) + column * CORRECTED_TERMS(ef);
-    uint32_t since_decay = (uint32_t)ef->words[LABELS] << (MAX_SHIFT - SETTING(ef, DECAY_SHIFT)) << 1;
-
-    for (size_t t = since_decay ? 0 : CORRECTED_TERMS(ef); t--;) {
-        int32_t base = I8(stored + t) * ONE;
-        live[t] = (int16_t)(base + decay(live[t] - base, CORRECTION_DECAY_SHIFT));
-    }
-    for (size_t t = CORRECTED_TERMS(ef); t--;) {
-        live[t] = (int16_t)add(live[t], error * VALUES(ef)[t], SETTING(ef, STEP_SHIFT));
-    }
-}
-
-/* Learn from the losses in the scratch RAM. The count of labels wraps to half its range, which keeps decay's beat. */
-static void learn_correction(edgef *ef, unsigned label)
+/* Count a label that is learnt from. The count wraps to half its range, which keeps the decay's beat. */
+static COPIED void count_learnt(edgef *ef)
 {
     unsigned labels = (unsigned)ef->words[LABELS] + 1;
-
     ef->words[LABELS] = (int16_t)(labels >> (labels >> 15));
-    for (unsigned c = FIRST_CLASS(ef); c < CLASSES(ef) && !IS_KNOWN(!CORRECTED_TERMS(ef)); c++) {
-        learn_column(ef, c - FIRST_CLASS(ef), (c == label ? CERTAIN : 0) - probability(SCORES(ef)[c]));
+}
+
+/* Every 2^decay_shift labels, the live weights move back toward the stored ones. */
+BY_FORM(OWN_FRAME, ) static void decay_correction(edgef *ef)
+{
+    const uint8_t *stored = concept_weights(ef, ACTIVE_CONCEPT(ef));
+
+    if ((uint32_t)ef->words[LABELS] << (MAX_SHIFT - SETTING(ef, DECAY_SHIFT)) << 1) {
+        return;
+    }
+    for (int16_t *live = live_weights(ef); live != SCORES(ef); stored += TERMS(ef)) {
+        for (size_t t = 0; t < CORRECTED_TERMS(ef); t++, live++) {
+            int32_t base = I8(stored + t) * ONE;
+            *live = (int16_t)(base + decay(*live - base, CORRECTION_DECAY_SHIFT));
+        }
     }
 }
 
-/* Add to each concept's penalty how much more this label cost it than it cost the live spectrum. */
-static void rescore_concepts(edgef *ef, unsigned label, int live_loss)
+/* One gradient step on some weights for the corrected terms, from their losses in the scratch RAM. */
+BY_FORM(OWN_FRAME, ) static void train(edgef *ef, int16_t *weights, unsigned label, unsigned shift)
 {
-    int16_t *words = ef->words;
+    for (unsigned c = FIRST_CLASS(ef); c < CLASSES(ef); c++, weights += CORRECTED_TERMS(ef)) {
+        int32_t error = (c == label ? CERTAIN : 0) - probability(SCORES(ef)[c]);
 
-    for (unsigned k = CONCEPTS(ef); k--;) {
-        int behind;
-
-        if (CLASSES(ef) == 2) {
-            behind = loss_of_pair(ef, k, label) - live_loss;
-        } else {
-            score_classes(ef, k, STORED);
-            scores_to_losses(ef);
-            behind = SCORES(ef)[label] - live_loss;
+        for (size_t t = CORRECTED_TERMS(ef); t--;) {
+            weights[t] = (int16_t)add(weights[t], error * VALUES(ef)[t], shift);
         }
-        words[PENALTIES + k] = (int16_t)add(words[PENALTIES + k], behind, 0);
+    }
+}
+
+/* The novelty counts the mistakes that the live weights have lately saved, less twice those that they have caused. A
+ * loss would also count their being more or less sure of the same answers, which is no new concept. */
+static COPIED void count_saved(edgef *ef, int saved)
+{
+    int32_t rest = decay(ef->words[NOVELTY], NOVELTY_DECAY_SHIFT);
+    ef->words[NOVELTY] = (int16_t)add(rest, (saved < 0 ? -2 : saved) * SAVING, 0);
+}
+
+/* Add to each concept's penalty how much more this label cost it than it cost the live weights. */
+static void rescore_concepts(edgef *ef, unsigned label, verdict live)
+{
+    for (uint_fast8_t k = CONCEPTS(ef); k--;) {
+        verdict own = judge_stored(ef, k, label);
+
+        ef->words[PENALTIES + k] = (int16_t)add(ef->words[PENALTIES + k], LOSS(own) - LOSS(live), 0);
         if (k == ACTIVE_CONCEPT(ef)) {
-            words[NOVELTY] = (int16_t)add(decay(words[NOVELTY], NOVELTY_DECAY_SHIFT), behind, NOVELTY_SHIFT);
+            count_saved(ef, MISSED(own) - MISSED(live));
         }
     }
 }
@@ -307,7 +343,7 @@ static void remember_label(edgef *ef, unsigned label)
 {
     int16_t *tracker = TRACKERS(ef);
 
-    for (unsigned c = CLASSES(ef); c--;) {
+    for (uint_fast8_t c = CLASSES(ef); c--;) {
         tracker[TRACKER_WORDS * c + MEMORY] = (int16_t)(-(int)SETTING(ef, MEMORY_BONUS) * QUARTER_BIT);
     }
     tracker[TRACKER_WORDS * label + MEMORY] = 0;
@@ -358,9 +394,9 @@ static COPIED int16_t memory_of(const edgef *ef, int loss)
 /* Let the evaluated row count towards a switch, and towards labels being overdue. */
 static COPIED void pass_row(edgef *ef)
 {
-    if (SETTING(ef, GATED)) {
+    if (SETTING(ef, GATED) && gates_may_switch(ef)) {
         int32_t own = evidence(ef, ACTIVE_CONCEPT(ef));
-        for (unsigned k = CONCEPTS(ef); k--;) {
+        for (uint_fast8_t k = CONCEPTS(ef); k--;) {
             int32_t behind = own - evidence(ef, k);
             int16_t *penalty = ef->words + PENALTIES + k;
             *penalty = (int16_t)add(*penalty, behind, SETTING(ef, GATE_SHIFT));
@@ -396,7 +432,7 @@ static COPIED void observe(edgef *ef)
 {
     score_classes(ef, answering(ef), OBSERVED);
     scores_to_losses(ef);
-    for (unsigned c = CLASSES(ef); c--;) {
+    for (uint_fast8_t c = CLASSES(ef); c--;) {
         TRACKERS(ef)[TRACKER_WORDS * c + MEMORY] = memory_of(ef, SCORES(ef)[c]);
     }
     pass_row(ef);
@@ -409,7 +445,7 @@ static COPIED void observe_classified(edgef *ef)
         score_classes(ef, answering(ef), OBSERVED);
         scores_to_losses(ef);
     }
-    for (unsigned c = CLASSES(ef); c--;) {
+    for (uint_fast8_t c = CLASSES(ef); c--;) {
         int16_t *tracker = TRACKERS(ef) + TRACKER_WORDS * c, loss = SCORES(ef)[c];
 
         if (LEVELS_MOVE(ef)) {
@@ -422,7 +458,7 @@ static COPIED void observe_classified(edgef *ef)
 
 static COPIED void learn_label(edgef *ef, unsigned label, uint16_t age)
 {
-    int live_loss;
+    verdict live;
 
     if (age <= SETTING(ef, HORIZON)) {
         remember_label(ef, label);
@@ -431,12 +467,21 @@ static COPIED void learn_label(edgef *ef, unsigned label, uint16_t age)
         return;
     }
     score_classes(ef, ACTIVE_CONCEPT(ef), CORRECTED);
-    scores_to_losses(ef);
-    live_loss = SCORES(ef)[label];
-    if (!ef->words[FROZEN]) {
-        learn_correction(ef, label);
+    live = judge_scores(ef, label);
+#if EDGEF_POOL
+    if (HAS(ef, pool)) {
+        learn_with_pool(ef, label, live);
+        return;
     }
-    rescore_concepts(ef, label, live_loss);
+#endif
+    if (!ef->words[FROZEN]) {
+        count_learnt(ef);
+        if (!IS_KNOWN(!CORRECTED_TERMS(ef))) {
+            decay_correction(ef);
+            train(ef, live_weights(ef), label, SETTING(ef, STEP_SHIFT));
+        }
+    }
+    rescore_concepts(ef, label, live);
     switch_concept(ef);
 }
 
@@ -452,16 +497,34 @@ static size_t size_of_core_record(const edgef *ef)
     return 2 * WORD_COUNT(ef);
 }
 
+static void write_words(uint8_t *body, const int16_t *words, size_t count)
+{
+    for (size_t at = 0; at < count; at++) {
+        body = put(body, (uint16_t)words[at], 2);
+    }
+}
+
 static void write_core_record(uint8_t *body, const edgef *ef)
 {
-    for (size_t at = 0; at < WORD_COUNT(ef); at++) {
-        body = put(body, (uint16_t)ef->words[at], 2);
-    }
+    write_words(body, ef->words, WORD_COUNT(ef));
 }
 
 static int32_t saved_word(const uint8_t *body, size_t at)
 {
     return (int32_t)(get(body + 2 * at, 2) ^ 0x8000u) - INT32_C(0x8000);
+}
+
+static edgef_status take_words(int16_t *words, const uint8_t *body, size_t count)
+{
+    for (size_t at = 0; at < count; at++) {
+        if (saved_word(body, at) < -WORD_MAX) {
+            return EDGEF_ERR_FORMAT;
+        }
+    }
+    for (size_t at = 0; at < count; at++) {
+        words[at] = (int16_t)saved_word(body, at);
+    }
+    return EDGEF_OK;
 }
 
 /* Take a record that holds the words from `first` on, which is ACTIVE at most. */
@@ -475,15 +538,7 @@ static edgef_status read_words(edgef *ef, const record *saved, size_t first)
         saved_word(body, LABELS - first) < 0) {
         return EDGEF_ERR_FORMAT;
     }
-    for (size_t at = 0; at < count; at++) {
-        if (saved_word(body, at) < -WORD_MAX) {
-            return EDGEF_ERR_FORMAT;
-        }
-    }
-    for (size_t at = 0; at < count; at++) {
-        ef->words[first + at] = (int16_t)saved_word(body, at);
-    }
-    return EDGEF_OK;
+    return take_words(ef->words + first, body, count);
 }
 
 static edgef_status read_core_record(edgef *ef, const record *saved)

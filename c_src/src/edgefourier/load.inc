@@ -212,7 +212,7 @@ edgef_status edgef_check(edgef_info *info, const uint8_t *model, size_t size)
     }
     info->identity = identity_of(model);
     info->schema = number_at(model + AT_SCHEMA);
-    info->axes = info->window = info->hop = info->channels = info->spare_classes = 0;
+    info->axes = info->window = info->hop = info->channels = info->spare_classes = info->places = 0;
     info->saved_bytes = ENVELOPE_BYTES + AT_BODY + 2 * core_words(model);
     info->inputs = (uint16_t)U16(model + AT_INPUTS);
     info->classes = (uint8_t)U8(model + AT_CLASSES);

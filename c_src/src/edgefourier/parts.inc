@@ -25,8 +25,15 @@
 #define IF_TEACH(code)
 #endif
 
+#if EDGEF_POOL
+#include "pool.inc"
+#define IF_POOL(code) code
+#else
+#define IF_POOL(code)
+#endif
+
 /* DO(name, tag) for each that learns, and for each, in the order of their tags. */
-#define EACH_SAVED_PART(DO) IF_TEACH(DO(teach, EDGEF_PART_TEACH))
+#define EACH_SAVED_PART(DO) IF_TEACH(DO(teach, EDGEF_PART_TEACH)) IF_POOL(DO(pool, EDGEF_PART_POOL))
 #define EACH_PART(DO) IF_SIGNAL(DO(signal, EDGEF_PART_SIGNAL)) EACH_SAVED_PART(DO)
 
 /* Whether any reads a row's inputs, and not only its terms. */

@@ -62,8 +62,8 @@ class BoardDevice:
         return self._familiar and self._asker.ask()
 
     def pin(self, concept: int | None) -> None:
-        """Hold a concept that is known to be in force. None lets switching go on."""
-        self._core.pin(None if concept is None else number_of(concept, range(self._core.concepts)))
+        """Hold a concept that is known to be in force, stored or kept. None lets switching go on."""
+        self._core.pin(None if concept is None else number_of(concept, range(255)))
 
     def correct(self, enabled: bool) -> None:
         """Drop the correction, then learn a new one or none. Switching goes on."""
@@ -71,8 +71,17 @@ class BoardDevice:
 
     @property
     def novelty(self) -> int:
-        """The bits of log loss that the correction has lately saved. From about 32, the state is worth merging."""
+        """32 for each kept concept, and the progress towards another. From 32, the state is worth merging."""
         return self._core.novelty
+
+    @property
+    def kept(self) -> dict[int, int]:
+        """How many labels each concept of the device's own has learnt from, by its number."""
+        return self._core.pool.kept() if self._core.pool else {}
+
+    def forget_concept(self, concept: int | None = None) -> None:
+        """Drop one concept of the device's own, or all."""
+        self._part("pool").forget(concept)
 
     def save(self) -> bytes:
         """All that the device has learnt, in the same bytes as the C runtime and the host save."""

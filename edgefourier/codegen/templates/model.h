@@ -26,6 +26,9 @@
 #define {{ NAME }}_CLASSES {{ model.schema.classes | length }}u
 #define {{ NAME }}_ALL_CLASSES {{ model.schema.classes | length + model.spare_classes }}u /* with any spare ones, which are numbered from {{ NAME }}_CLASSES */
 #define {{ NAME }}_CONCEPTS {{ model.concepts }}u
+{% if model.pool %}
+#define {{ NAME }}_PLACES {{ model.pool.places }}u /* for concepts of the device's own, which are numbered from {{ NAME }}_CONCEPTS */
+{% endif %}
 #define {{ NAME }}_SAVED_BYTES {{ size(*saved_bytes) }} /* exactly what {{ name }}_save writes */
 {% if not compiled %}
 #define {{ NAME }}_BYTES {{ data | length }}u /* of flash */
@@ -70,7 +73,7 @@ typedef struct {
     int16_t words[{{ model.saved_words + model.schema.classes | length }}];
 {% for part, words in part_words.items() if part != "signal" %}
 #if EDGEF_{{ part | upper }}
-    uint32_t {{ part }}[{{ words }}];
+    {{ "int16_t" if part == "pool" else "uint32_t" }} {{ part }}[{{ 2 * words if part == "pool" else words }}];
 #endif
 {% endfor %}
 } {{ name }}_state;

@@ -6,12 +6,13 @@ MicroPython, joined into one module, so they keep to what it has, and no two def
 
 from edgefourier.runtime.twin.calls import Twin
 from edgefourier.runtime.twin.parts import TwinPart
+from edgefourier.runtime.twin.pool import Places
 from edgefourier.runtime.twin.signal import Sampler
 from edgefourier.runtime.twin.teach import Examples
 
 __all__ = ["PARTS", "Twin", "twin_of"]
 
-PARTS: tuple[type[TwinPart], ...] = Sampler, Examples
+PARTS: tuple[type[TwinPart], ...] = Sampler, Examples, Places
 
 
 def twin_of(model: bytes) -> Twin:

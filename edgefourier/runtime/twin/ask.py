@@ -26,9 +26,9 @@ class Asker:
     def _lead(self) -> int:
         core = self._core
         least, second = sorted(core.losses)[:2]
-        if core.concepts == 1 or core._gates or core._pinned:
+        if core.concepts == 1 or core._gates or core.pinned:
             return second - least
-        penalty, rival = min((core._penalties[at], at) for at in range(core.concepts) if at != core._active)
+        penalty, rival = min((core.penalties[at], at) for at in range(core.concepts) if at != core.active)
         sums = [0] * core._first + [64 * dot(column, core._row_values) for column in core._weights[rival]]
         own = sums.pop(core.losses.index(least))
         return penalty + shrink(own - max(sums), core._score_shift)

@@ -4,12 +4,14 @@ import array
 import binascii
 import struct
 from collections.abc import Sequence
+from typing import Any
 
 from edgefourier.runtime.twin.envelope import check_envelope, check_state
 
 _MODEL_MAGIC = b"\x97\xa3EFP"
 _PRODUCT, _ABOVE, _EQUALS, _RAMP, _EQUALS_BRANCH, _ABOVE_BRANCH = range(6)
 _NO_LABEL, _BELIEVED = 0, -1
+NOVEL = 1024
 
 
 def shrink(x: int, shift: int) -> int:
@@ -41,6 +43,10 @@ def softmax(gaps: list[int]) -> list[int]:
         doublings += 1
     part = ((total >> doublings) - 32768) >> 7
     return [gap + 256 * doublings + (11 * part * (1000 - part) >> 13) for gap in gaps]
+
+
+def missed(losses: list[int], label: int) -> int:
+    return int(losses[label] > min(losses))
 
 
 def dot(weights: Sequence[int], values: list[int], start: int = 0) -> int:
@@ -75,8 +81,8 @@ class Core:
         self._model = model
         header, self.schema, self.inputs, self._terms, self._corrected = struct.unpack_from(">HIHHH", model, 7)
         self.classes, self.concepts, self._start, gated = model[19:23]
-        self._penalty_cap, self._loss_cap, self._memory_cap, self._memory_bonus = [64 * cap for cap in model[23:27]]
-        self._horizon, self._score_shift, self._gate_shift, self._step_shift, self._decay_shift = model[27:32]
+        self.penalty_cap, self._loss_cap, self._memory_cap, self._memory_bonus = [64 * cap for cap in model[23:27]]
+        self._horizon, self._score_shift, self._gate_shift, self.step_shift, self._decay_shift = model[27:32]
         self._memory_decay_shift, self._level_step_shift, self._level_shift = model[32:35]
         self._patience: int = struct.unpack_from(">H", model, 35)[0]
 
@@ -92,11 +98,12 @@ class Core:
             at += len(rows) * self._terms
         self.owner = binascii.crc32(model[:at])
 
+        self.pool: Any = None  # that part sets it
         self._silence = self._pace = self._labels_seen = 0
-        self._active = self._pinned = self._frozen = self._labels = self._novelty = 0
-        self._live: list[list[int]] = []
-        self._penalties, self._memory, self._levels = [0] * self.concepts, [0] * self.classes, [0] * self.classes
-        self._activate(self._start)
+        self.active = self.pinned = self.frozen = self.labels = self.saved = 0
+        self.live: list[list[int]] = []
+        self.penalties, self._memory, self._levels = [0] * self.concepts, [0] * self.classes, [0] * self.classes
+        self.activate(self._start)
         self._row: tuple[int, ...] = ()
         self._row_values: list[int] = []
         self.losses: list[int] = []  # of the latest prediction
@@ -117,9 +124,9 @@ class Core:
             self._levels[number] += shrink(score - self._levels[number], self._level_step_shift)
         losses = self._losses(self._adjust(scores, memory=True))
         self._memory = [-min(decay(loss, self._memory_decay_shift), self._memory_cap) for loss in losses]
-        if self._gates:
+        if self._gates and (not self.pool or self.pool.gates_may_switch()):
             evidence = [64 * dot(gate, values) for gate in self._gates]
-            self._penalise([shrink(evidence[self._active] - each, self._gate_shift) for each in evidence])
+            self._penalise([shrink(evidence[self.active] - each, self._gate_shift) for each in evidence])
         self._silence = clamp(self._silence + 1)
         if self._silence > self._patience + self._pace:
             self._labels_seen = _NO_LABEL
@@ -129,62 +136,94 @@ class Core:
             self._memory = [0 if number == label else -self._memory_bonus for number in range(self.classes)]
         self._pace, self._silence = clamp(4 * self._silence + shrink(self._pace, 1)), 0
         self._labels_seen = label + 1 if self._labels_seen in (_NO_LABEL, label + 1) else _BELIEVED
-        if self._labels_seen != _BELIEVED:
+        if not self.believes():
             return
         values = self.values(row)
-        losses = self._losses(self._adjust(self._live_scores(values), memory=False))
-        if not self._frozen:
-            self._learn(values, losses, label)
-        behind = []
-        for concept in range(self.concepts):
-            scores = self._stored_scores(concept, values)
-            behind.append(self._losses(self._adjust(scores, memory=False))[label] - losses[label])
-        self._novelty = clamp(decay(self._novelty, 8) + shrink(behind[self._active], 3))
-        self._penalise(behind)
+        losses = self.judge(self.active, self.live, values)
+        if self.pool:
+            self.pool.learn(values, label, losses)
+            return
+        if not self.frozen:
+            self.count_label(decays=True)
+            self.train(self.live, values, losses, label, self.step_shift)
+        stored = [self.judge(concept, None, values) for concept in range(self.concepts)]
+        self.count_saved(missed(stored[self.active], label) - missed(losses, label))
+        self._penalise([own[label] - losses[label] for own in stored])
 
     def pin(self, concept: int | None) -> None:
-        if concept is not None and concept != self._active:
-            self._activate(concept)
-        self._pinned = int(concept is not None)
+        if concept is not None and self.pool:
+            self.pool.pin(concept)
+        elif concept is not None and concept != self.active:
+            if not 0 <= concept < self.concepts:
+                raise ValueError("there is no such concept")
+            self.activate(concept)
+        self.pinned = int(concept is not None)
 
     def correct(self, enabled: bool) -> None:
-        self._frozen = int(not enabled)
-        self._activate(self._active)
+        self.frozen = int(not enabled)
+        if self.pool:
+            self.pool.restart_learning()
+        else:
+            self.activate(self.active)
 
     @property
     def novelty(self) -> int:
-        return max(self._novelty, 0) >> 5
+        return (max(self.saved, 0) + (NOVEL * len(self.pool.kept()) if self.pool else 0)) >> 5
+
+    def believes(self) -> bool:
+        return self._labels_seen == _BELIEVED
+
+    def judge(self, concept: int, first: list[list[int]] | None, values: list[int]) -> list[int]:
+        """Each class's loss under a stored concept, with any weights in RAM in place of its first ones."""
+        return self._losses(self._adjust(self._scores(concept, first, values), memory=False))
+
+    def count_label(self, decays: bool) -> None:
+        self.labels = 16384 if self.labels == 32767 else self.labels + 1
+        if decays and self.labels % (1 << self._decay_shift) == 0:
+            for column, stored in enumerate(self._weights[self.active]):
+                live = self.live[column]
+                for term in range(len(live)):
+                    live[term] = 64 * stored[term] + decay(live[term] - 64 * stored[term], 4)
+
+    def train(self, weights: list[list[int]], values: list[int], losses: list[int], label: int, shift: int) -> None:
+        for number, own in enumerate(weights, self._first):
+            error = 32768 * (number == label) - probability(losses[number])
+            for term in range(len(own)):
+                own[term] = clamp(own[term] + shrink(error * values[term], shift))
+
+    def count_saved(self, mistakes: int) -> None:
+        self.saved = clamp(decay(self.saved, 8) + (-128 if mistakes < 0 else 64 * mistakes))
 
     def save(self) -> bytes:
         words = [self._silence, self._pace, self._labels_seen]
-        words += [self._active, self._pinned, self._frozen, self._labels, self._novelty]
-        words += self._penalties
+        words += [self.active, self.pinned, self.frozen, self.labels, self.saved]
+        words += self.penalties
         for number in range(self.classes):
             words += [self._memory[number], self._levels[number]]
-        for live in self._live:
+        for live in self.live:
             words += live
         return struct.pack(f">{len(words)}h", *words)
 
     def restore(self, body: bytes) -> None:
         trackers = 8 + self.concepts
         live, width = trackers + 2 * self.classes, self._corrected
-        check_state(len(body) == 2 * (live + len(self._live) * width))
+        check_state(len(body) == 2 * (live + len(self.live) * width))
         words = list(struct.unpack(f">{len(body) // 2}h", body))
         active, pinned, frozen, labels, novelty = words[3:8]
         check_state(0 <= active < self.concepts and pinned in (0, 1) and frozen in (0, 1) and labels >= 0)
         check_state(min(words) >= -32767)
         self._silence, self._pace, self._labels_seen = words[:3]
-        self._active, self._pinned, self._frozen, self._labels, self._novelty = active, pinned, frozen, labels, novelty
-        self._penalties = words[8:trackers]
+        self.active, self.pinned, self.frozen, self.labels, self.saved = active, pinned, frozen, labels, novelty
+        self.penalties = words[8:trackers]
         self._memory, self._levels = words[trackers:live:2], words[trackers + 1 : live : 2]
-        self._live = [words[live + at * width : live + (at + 1) * width] for at in range(len(self._live))]
+        self.live = [words[live + at * width : live + (at + 1) * width] for at in range(len(self.live))]
 
     def _answer(self, values: list[int]) -> tuple[int, list[int]]:
         """The concept that answers, and its scores."""
-        if self._labels_seen == _BELIEVED:
-            return self._active, self._live_scores(values)
-        concept = self._active if self._pinned or self._gates else self._start
-        return concept, self._stored_scores(concept, values)
+        if self.believes() or (self.pool and self.pool.answering()):
+            return self.active, self._scores(self.active, self.live, values)
+        concept = self.active if self.pinned or self._gates else self._start
+        return concept, self._scores(concept, None, values)
 
     def values(self, row: Sequence[int]) -> list[int]:
         """The latest row's are kept, since it is predicted, observed and fed back in turn."""
@@ -213,17 +252,12 @@ class Core:
             at += 4 if kind == _PRODUCT else 8 if kind < _RAMP else 10
         return values
 
-    def _scores(self, sums: list[int]) -> list[int]:
-        return [0] * self._first + [clamp(shrink(total, self._score_shift)) for total in sums]
-
-    def _stored_scores(self, concept: int, values: list[int]) -> list[int]:
-        return self._scores([64 * dot(column, values) for column in self._weights[concept]])
-
-    def _live_scores(self, values: list[int]) -> list[int]:
-        stored = self._weights[self._active]
-        return self._scores(
-            [dot(live, values) + 64 * dot(stored[at], values, len(live)) for at, live in enumerate(self._live)]
-        )
+    def _scores(self, concept: int, first: list[list[int]] | None, values: list[int]) -> list[int]:
+        scores = [0] * self._first
+        for column, stored in enumerate(self._weights[concept]):
+            own = first[column] if first else []
+            scores.append(clamp(shrink(dot(own, values) + 64 * dot(stored, values, len(own)), self._score_shift)))
+        return scores
 
     def _adjust(self, scores: list[int], memory: bool) -> list[int]:
         return [
@@ -235,27 +269,17 @@ class Core:
         top = max(scores)
         return softmax([min(top - score, self._loss_cap) for score in scores])
 
-    def _learn(self, values: list[int], losses: list[int], label: int) -> None:
-        self._labels = 16384 if self._labels == 32767 else self._labels + 1
-        decays = self._labels % (1 << self._decay_shift) == 0
-        for column, live in enumerate(self._live):
-            number, stored = self._first + column, self._weights[self._active][column]
-            error = 32768 * (number == label) - probability(losses[number])
-            for term in range(len(live)):
-                kept = 64 * stored[term] + decay(live[term] - 64 * stored[term], 4) if decays else live[term]
-                live[term] = clamp(kept + shrink(error * values[term], self._step_shift))
-
     def _penalise(self, amounts: list[int]) -> None:
-        penalties = [clamp(self._penalties[concept] + amount) for concept, amount in enumerate(amounts)]
-        best = self._active if self._pinned else penalties.index(min(penalties))
+        penalties = [clamp(self.penalties[concept] + amount) for concept, amount in enumerate(amounts)]
+        best = self.active if self.pinned else penalties.index(min(penalties))
         least = min(penalties[best], 0)
         if least < 0:
-            penalties[self._active] = 0
-        self._penalties = [clamp(penalty - least, 0, self._penalty_cap) for penalty in penalties]
+            penalties[self.active] = 0
+        self.penalties = [clamp(penalty - least, 0, self.penalty_cap) for penalty in penalties]
         if least < 0:
-            self._activate(best)
+            self.activate(best)
 
-    def _activate(self, concept: int) -> None:
-        self._active, self._labels, self._novelty = concept, 0, 0
-        self._penalties[concept] = self._penalty_cap
-        self._live = [[64 * weight for weight in column[: self._corrected]] for column in self._weights[concept]]
+    def activate(self, concept: int) -> None:
+        self.active, self.labels, self.saved = concept, 0, 0
+        self.penalties[concept] = self.penalty_cap
+        self.live = [[64 * weight for weight in column[: self._corrected]] for column in self._weights[concept]]
