@@ -246,19 +246,22 @@ static int match_columns(int *positions, int inputs, const edgef *ef, const csv_
 static void load_model(edgef *ef, edgef_info *info, const char *path)
 {
     static uint8_t model[MAX_MODEL];
-    static int16_t ram[MAX_MODEL / 2];
+    static uint8_t ram[MAX_MODEL];
     FILE *file = open_file(path);
     size_t size = fread(model, 1, sizeof model, file);
     edgef_status status = edgef_check(info, model, size);
 
     fclose(file);
+    if (status == EDGEF_OK && info->window) {
+        fail("%s takes raw samples, and this reads only rows; use `edgefourier predict`", path);
+    }
     if (status == EDGEF_OK) {
         status = edgef_load(ef, ram, sizeof ram, model, size, EDGEF_ANY_SCHEMA);
     }
     if (status != EDGEF_OK) {
         fail("%s %s", path,
              status == EDGEF_ERR_VERSION   ? "has a format that this runtime does not know; build a newer one"
-             : status == EDGEF_ERR_PART    ? "needs an optional part, such as the front end, which this lacks"
+             : status == EDGEF_ERR_PART    ? "needs a part that this runtime lacks; build a newer one"
              : status == EDGEF_ERR_DAMAGED ? "is damaged or cut short; copy it again"
                                            : "is not an edgefourier model");
     }

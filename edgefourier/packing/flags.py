@@ -76,7 +76,7 @@ class Flags:
 def _implied_rate(model: Model) -> int | None:
     """Formats 1 and 2 hold no flags, but the second's patience was a constant and twice the gap between labels."""
     patience = model.adaptation.patience
-    if patience is None or patience == MAX_PATIENCE:
+    if patience == MAX_PATIENCE:
         return None if model.corrected else 0
     rate = max(patience - _FORMAT_2_PATIENCE, 0) // 2
     return None if rate == _LABEL_EVERY else rate

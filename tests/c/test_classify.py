@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from c.compilers import build, run
-from models import random_model, random_rows
+from models import random_model, random_rows, random_signal_model
 
 from edgefourier.logs import MemoryLog, open_log, write_csv
 from edgefourier.logs.schema import Block, Input, Schema, concatenate
@@ -123,4 +123,5 @@ def test_a_faulty_model_gets_a_message(classify, program):
     assert "damaged" in classify(HEADER, data[:-1], status=2).stderr
     assert "not an edgefourier model" in classify(HEADER, HEADER.encode(), status=2).stderr
     assert "build a newer one" in classify(HEADER, data[:5] + b"\x7f" + data[6:], status=2).stderr
+    assert "takes raw samples" in classify(HEADER, random_signal_model(0), status=2).stderr
     assert "cannot open absent.efp" in run(program, "absent.efp", status=2).stderr

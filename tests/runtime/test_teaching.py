@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from model.test_encoding import status_of
 from models import random_model, random_rows, teachable
 
 from edgefourier.logs.schema import Block
@@ -22,14 +23,6 @@ def taught(model=MODEL, labels=(0, 1, 4)):
     runtime = Runtime(encode(model))
     runtime.teach(X, np.resize(labels, len(X)))
     return runtime
-
-
-def status_of(call, *arguments):
-    try:
-        call(*arguments)
-    except Refusal as refusal:
-        return refusal.status
-    return Status.OK
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -83,7 +83,7 @@ static edgef_status open_envelope(record *content, const uint8_t *saved, size_t 
 }
 
 /* The same, of an envelope that must fill the bytes. */
-static edgef_status open_state(record *content, const uint8_t *saved, size_t size)
+static edgef_status open_whole(record *content, const uint8_t *saved, size_t size)
 {
     edgef_status status = open_envelope(content, saved, size, 'S');
     return status == EDGEF_OK && size != ENVELOPE_BYTES + content->size ? EDGEF_ERR_DAMAGED : status;

@@ -29,7 +29,7 @@ static COPIED void convert_old_model(edgef *ef)
 static edgef_status restore_old_core(edgef *ef, const uint8_t *saved, size_t size)
 {
     record words;
-    edgef_status status = open_state(&words, saved, size);
+    edgef_status status = open_whole(&words, saved, size);
 
     if (status != EDGEF_OK) {
         return status;

@@ -31,7 +31,7 @@ static uint8_t *frame_record(uint8_t *at, unsigned tag, uint32_t owner, size_t s
         WRITE_RECORD(name, tag) \
     }
 
-static void write_state(uint8_t *saved, const edgef *ef, uint32_t serial)
+static void write_envelope(uint8_t *saved, const edgef *ef, uint32_t serial)
 {
     uint8_t *at = put(saved, STATE_MAGIC, 4);
 
@@ -52,7 +52,7 @@ EDGEF_API edgef_status edgef_save(uint8_t *saved, size_t capacity, const edgef *
     if (capacity < size_of_state(ef)) {
         return EDGEF_ERR_SPACE;
     }
-    write_state(saved, ef, 0);
+    write_envelope(saved, ef, 0);
     return EDGEF_OK;
 }
 
@@ -110,7 +110,7 @@ EDGEF_API edgef_status edgef_restore(edgef *ef, const uint8_t *saved, size_t siz
     if (size > AT_VERSION && saved[AT_VERSION] < EDGEF_NEWEST_FORMAT) {
         return restore_old_state(ef, saved, size);
     }
-    status = open_state(&content, saved, size);
+    status = open_whole(&content, saved, size);
     return status == EDGEF_OK ? read_records(ef, content.body, content.size) : status;
 }
 

@@ -5,11 +5,11 @@ typedef struct {
     uint32_t serial;     /* 0 if neither slot holds a whole state */
     size_t content_size;
     unsigned slot;
-} latest_state;
+} latest_slot;
 
 /* Note a slot in `latest` if it holds a whole state that is later. It is checked a buffer at a time, since the model
  * that saved it may have had a larger state than this one. Returns nonzero if reading fails. */
-static int survey_slot(latest_state *latest, const edgef_store *store, unsigned slot)
+static int survey_slot(latest_slot *latest, const edgef_store *store, unsigned slot)
 {
     uint8_t *buffer = store->buffer;
     uint32_t serial, crc = UINT32_MAX;
@@ -42,7 +42,7 @@ static int survey_slot(latest_state *latest, const edgef_store *store, unsigned 
     return 0;
 }
 
-static edgef_status find_latest(latest_state *latest, const edgef_store *store, const edgef *ef)
+static edgef_status find_latest(latest_slot *latest, const edgef_store *store, const edgef *ef)
 {
     latest->serial = 0;
     latest->content_size = 0;
@@ -55,20 +55,20 @@ static edgef_status find_latest(latest_state *latest, const edgef_store *store, 
 
 EDGEF_API edgef_status edgef_store_save(const edgef_store *store, const edgef *ef)
 {
-    latest_state latest;
+    latest_slot latest;
     edgef_status status = find_latest(&latest, store, ef);
 
     if (status != EDGEF_OK) {
         return status;
     }
-    write_state(store->buffer, ef, latest.serial + 1); /* no memory lasts for 2^32 writes */
+    write_envelope(store->buffer, ef, latest.serial + 1); /* no memory lasts for 2^32 writes */
     return store->write(store->context, !latest.slot, store->buffer, size_of_state(ef)) ? EDGEF_ERR_STORE : EDGEF_OK;
 }
 
 /* The records that carry over to another model come first, so a larger state loses only its end to the buffer. */
 EDGEF_API edgef_status edgef_store_restore(edgef *ef, const edgef_store *store)
 {
-    latest_state latest;
+    latest_slot latest;
     edgef_status status = find_latest(&latest, store, ef);
     size_t size = latest.content_size < store->buffer_bytes ? latest.content_size : store->buffer_bytes;
 
