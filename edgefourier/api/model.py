@@ -6,9 +6,9 @@ from pathlib import Path
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import MODEL, PathLike
 from edgefourier.logs.schema import Schema
-from edgefourier.model import decode
+from edgefourier.model import decode, decode_state
 from edgefourier.model.labels import Label, as_values
-from edgefourier.model.summary import Summary, summarise
+from edgefourier.model.summary import StateSummary, Summary, summarise, summarise_state
 from edgefourier.packing import Forecast
 
 _LARGER_THAN_ANY = 1 << 20
@@ -37,6 +37,21 @@ class Model:
     @cached_property
     def summary(self) -> Summary:
         return summarise(self._contents)
+
+    def summarise_state(self, state: bytes | PathLike) -> StateSummary:
+        """What a device that ran this model had learnt.
+
+        Parameters
+        ----------
+        state : bytes or path
+            What the device saved. One that is damaged, or is of another model, is refused.
+
+        Returns
+        -------
+        StateSummary
+        """
+        data = bytes(state) if isinstance(state, bytes | bytearray) else read_small(state)
+        return summarise_state(self._contents, decode_state(data, self._contents))
 
     def save(self, path: PathLike) -> None:
         """Write the file, whole or not at all. It replaces a model or an empty file, and nothing else."""

@@ -78,9 +78,17 @@ def explain(all_terms: bool = False, as_json: bool = False, **flags: Any) -> Non
     show(_json(views.explanation_fields(result)) if as_json else views.explanation(result, place, all_terms))
 
 
-def inspect(model: str, all_terms: bool = False, as_json: bool = False) -> None:
-    summary = api.load(model).summary
-    show(_json(model_views.summary_fields(summary)) if as_json else model_views.summary(summary, all_terms))
+def inspect(model: str, state: str | None = None, all_terms: bool = False, as_json: bool = False) -> None:
+    loaded = api.load(model)
+    if state is not None:
+        learnt = loaded.summarise_state(state)
+        show(
+            _json(model_views.state_fields(learnt)) if as_json else model_views.state(learnt, loaded.summary, all_terms)
+        )
+        return
+    show(
+        _json(model_views.summary_fields(loaded.summary)) if as_json else model_views.summary(loaded.summary, all_terms)
+    )
 
 
 def verify(as_json: bool = False, **flags: Any) -> int:

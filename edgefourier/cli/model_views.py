@@ -1,6 +1,6 @@
 """What `pack`, `inspect` and `demo` say of a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -9,7 +9,7 @@ from edgefourier.cli.columns import table, wrapped
 from edgefourier.cli.forecasts import forecast_lines
 from edgefourier.demos.fans import KNOWN_FANS, NEW_FANS, RATE, WINDOW, SignalDemo
 from edgefourier.demos.pump import FLUIDS, RUN_LENGTH, Demo
-from edgefourier.model.summary import Summary
+from edgefourier.model.summary import Effect, StateSummary, Summary
 from edgefourier.packing.flags import Flags
 from edgefourier.text import count, label_rate, percent, side
 
@@ -54,9 +54,7 @@ def summary(model: Summary, all_terms: bool) -> Iterator[str]:
         notes = ["the whole log's"] * (number < model.concepts - model.concepts_found)
         notes += ["active at the start"] * (number == model.first_concept)
         yield from ("", f"Concept {number}{f' ({note})' if (note := ', '.join(notes)) else ''}:")
-        shown = model.effects[number] if all_terms else effects[:_TERMS_SHOWN]
-        rows = [(f"{abs(one.bits):.1f} bits", side(one.bits, one.label) if one.bits else "", one.term) for one in shown]
-        yield from table(rows or [("", "no input counts", "")], "><<")
+        yield from _effects(model.effects[number] if all_terms else effects[:_TERMS_SHOWN])
     if not all_terms:
         yield from ("", f"Those are the strongest terms. --all-terms lists all {model.terms:,}.")
     yield from _adapting(model)
@@ -67,9 +65,30 @@ def summary(model: Summary, all_terms: bool) -> Iterator[str]:
 
 def summary_fields(model: Summary) -> dict[str, Any]:
     fields = asdict(model) | {"classes": list(map(str, model.classes))}
-    for effects in *fields["strongest"], *fields["effects"]:
-        for effect in effects:
-            effect["label"] = str(effect["label"])
+    _spell_labels([*fields["strongest"], *fields["effects"]])
+    return fields
+
+
+def state(learnt: StateSummary, model: Summary, all_terms: bool) -> Iterator[str]:
+    notes = ", and is pinned" * learnt.pinned + ". Learning is off" * (not learnt.learning)
+    yield f"Concept {learnt.concept} leads{notes}. The novelty is {learnt.novelty}."
+    kept = sum(own.kept for own in learnt.own)
+    room = f"It has kept {count(kept, 'concept')} of its own, and has {count(learnt.places, 'place')}."
+    yield room if learnt.places else "The model has no places for concepts of a device's own."
+    for own in learnt.own:
+        yield from (
+            "",
+            f"Concept {own.number} ({'kept' if own.kept else 'on trial'}, from {count(own.labels, 'label')}):",
+        )
+        yield from _effects(own.effects if all_terms else own.strongest[:_TERMS_SHOWN])
+    if any(learnt.examples):
+        names = [*model.classes, *(f"spare {at + 1}" for at in range(len(learnt.examples) - len(model.classes)))]
+        yield from ("", "Examples:", *table(zip(names, learnt.examples, strict=True), "<>"))
+
+
+def state_fields(learnt: StateSummary) -> dict[str, Any]:
+    fields = asdict(learnt)
+    _spell_labels(own[key] for own in fields["own"] for key in ("strongest", "effects"))
     return fields
 
 
@@ -110,6 +129,17 @@ def size(model: Summary) -> str:
     return (
         f"{model.bytes:,} bytes, {concepts} over {count(model.terms, 'term')}, {sum(model.ram.values()):,} bytes of RAM"
     )
+
+
+def _effects(effects: Iterable[Effect]) -> Iterator[str]:
+    rows = [(f"{abs(one.bits):.1f} bits", side(one.bits, one.label) if one.bits else "", one.term) for one in effects]
+    yield from table(rows or [("", "no input counts", "")], "><<")
+
+
+def _spell_labels(concepts: Iterable[Iterable[dict[str, Any]]]) -> None:
+    for effects in concepts:
+        for effect in effects:
+            effect["label"] = str(effect["label"])
 
 
 def _adapting(model: Summary) -> Iterator[str]:

@@ -60,8 +60,9 @@ def margins(model: Model, saved: bytes, row: NDArray[np.float32], concept: int) 
 
 def _by_score(model: Model, state: State, values: NDArray[np.int64], concept: int) -> tuple[NDArray[np.float64], int]:
     """The parts in 1/256 bit, and the class with the best score."""
-    settings, weights = model.adaptation, ONE * model.weights[concept].astype(np.int64)
-    if state.labels_seen == BELIEVED:
+    is_own = concept >= model.concepts
+    settings, weights = model.adaptation, ONE * model.weights[state.active if is_own else concept].astype(np.int64)
+    if is_own or state.labels_seen == BELIEVED:
         weights[:, : model.corrected] = state.live
     memory, levels = np.array(state.trackers).T
     own = np.zeros((len(memory), len(values) + len(OTHER_PARTS)))

@@ -27,7 +27,7 @@ class Trial:
         self.labels_given = 0
         self._replay = Replay(model, schedule)
         self.confusion = Confusion(info.classes, info.spare_classes)
-        self.concepts = Timeline(info.concepts)
+        self.concepts = Timeline(info.concepts + info.places + 1)
         self._last_label = LastLabel(schedule.delay)
         self._truths = Timeline(info.classes + 1)
         self._truths_before_a_label = Timeline(info.classes + 1)

@@ -1,8 +1,9 @@
 """What devices have learnt in the field, as new concepts of their model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,26 +15,25 @@ from edgefourier.fleet.taught import taught_spectrum, with_spare_means
 from edgefourier.model import Model, Refusal, State, decode_state, section_bytes
 from edgefourier.model.adaptation import OFF
 from edgefourier.model.packed import MAX_CONCEPTS, MAX_SECTION_BYTES
-from edgefourier.model.terms import ONE
+from edgefourier.model.state import NOVEL, NOVELTY_UNIT, kept_places, novelty_of, spectrum_of
 from edgefourier.packing.footprint import warn_if_larger, without_unused_names
 
-MIN_NOVELTY = 32
-"""In bits, as `edgef_novelty` gives it."""
 MIN_DISTANCE = 0.1
 """A stored concept covers any spectrum nearer than this."""
 POOL_DISTANCE = 0.15
 """States nearer than this have met the same concept. It is the larger, as both sides are noisy."""
 
-_NOVELTY_PER_BIT = 32
 _WEIGHT_MAX = 127
 _SQUEEZE = 1.25  # a new concept may be made this much less confident, to spare the others a bit of precision
 
 
 class Fate(StrEnum):
+    """A state that holds several things has the first fate that any of them met."""
+
     ADDED = "added"
+    NO_ROOM = "no room"
     KNOWN = "known"
     WEAK = "weak"
-    NO_ROOM = "no room"
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,14 @@ class Verdict:
 
     name: str
     labels: int
-    """How many its correction learnt from or, if it was taught, its examples."""
+    """How many its kept concepts and its correction learnt from or, if it was taught, its examples."""
     novelty: int
-    """In bits."""
+    """As `edgef_novelty` gives it."""
     fate: Fate
     concept: int | None
     """The concept of the new model that it went into, or that already covers it."""
     reason: str
+    """It says what became of each kept concept."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,31 @@ class Merged:
     """In the order of the states."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Finding:
+    """One thing that a device has learnt."""
+
+    state: str
+    place: int | None
+    """Its number on the device, if it is a kept concept."""
+    labels: int
+    parent: int
+    """The stored concept from which it was learnt."""
+    spectrum: NDArray[np.float64]
+
+
+class _Outcome(NamedTuple):
+    fate: Fate
+    concept: int | None
+    reason: str
+
+
 @dataclass
 class _Candidate:
-    """Like states, pooled."""
+    """Like findings, pooled."""
 
-    names: list[str]
-    """The state with the most labels is first."""
+    members: list[_Finding]
+    """The one with the most labels is first."""
     labels: int
     spectrum: NDArray[np.float64]
     answers: NDArray[np.float64]
@@ -77,87 +97,93 @@ def merge_states(model: Model, states: Mapping[str, bytes], max_bytes: int, max_
     """
     if problem := _over_budget(_fitted(model, max_bytes), max_bytes, max_ram):
         raise EdgefourierError(f"with nothing added, {problem}")
-    saved = {name: _decode(name, data, model) for name, data in states.items()}
-    decoded = {name: state for name, (state, _) in saved.items()}
-    taught = {name: sums for name, (_, sums) in saved.items() if sums.any()}
-    labels = {name: int(taught[name][:, 0].sum()) if name in taught else own.labels for name, own in decoded.items()}
-    strong = {name: _live(own, model) for name, own in decoded.items() if own.labels and _bits(own) >= MIN_NOVELTY}
-    classes = len(model.schema.classes)
-    strong |= {name: taught_spectrum(model, sums) for name, sums in taught.items() if sums[:classes].any()}
+    decoded = {name: _decode(name, data, model) for name, data in states.items()}
+    taught = {name: sums for name, state in decoded.items() if np.any(sums := state.parts.get("teach", 0))}
+    findings = [finding for name, state in decoded.items() for finding in _findings(name, state, model)]
     model, spares = with_spare_means(model, taught)
-    weak = Fate.WEAK, None, f"its correction has saved less than {MIN_NOVELTY} bits over its concept"
-    fates: dict[str, tuple[Fate, int | None, str]] = dict.fromkeys(decoded, weak)
-    fates |= dict.fromkeys(taught, (Fate.WEAK, None, "its spare classes are stored already, or other devices' differ"))
     merged, spectra, parents = model, list[NDArray[np.float64]](), list[int]()
+    outcomes: dict[_Finding, _Outcome] = {}
     with threadpool_limits(1):
         probes = Probes(model)
         known = [probes.answers(weights.astype(np.float64)) for weights in model.weights]
-        for candidate in _pool(strong, labels, probes, known):
+        for candidate in _pool(findings, probes, known):
             gap, nearest = _nearest(candidate.answers, known)
-            parent = decoded[candidate.names[0]].active
+            parent = candidate.members[0].parent
             trial = _fitted(_extended(model, [*spectra, candidate.spectrum], [*parents, parent]), max_bytes)
-            fate: tuple[Fate, int | None, str]
+            trial = _with_fewer_places(trial, max_ram)
             if gap < MIN_DISTANCE:
-                fate = Fate.KNOWN, nearest, f"only {gap:.2f} from concept {nearest}"
+                outcome = _Outcome(Fate.KNOWN, nearest, f"only {gap:.2f} from concept {nearest}")
             elif problem := _over_budget(trial, max_bytes, max_ram):
-                fate = Fate.NO_ROOM, None, f"with it, {problem}"
+                outcome = _Outcome(Fate.NO_ROOM, None, f"with it, {problem}")
             else:
-                pooled = f", as the mean of {len(candidate.names)} like states" if candidate.names[1:] else ""
-                fate = Fate.ADDED, len(known), f"{gap:.2f} from the nearest concept, {nearest}{pooled}"
+                pooled = f", as the mean of {len(candidate.members)} alike" if candidate.members[1:] else ""
+                outcome = _Outcome(Fate.ADDED, len(known), f"{gap:.2f} from the nearest concept, {nearest}{pooled}")
                 merged = trial
                 spectra.append(candidate.spectrum)
                 parents.append(parent)
                 known.append(candidate.answers)
-            fates.update(dict.fromkeys(candidate.names, fate))
-    for name, given in spares.items():
-        note = f"gave spare class {', '.join(str(label - classes + 1) for label in given)} its mean"
-        fates[name] = Fate.ADDED, fates[name][1], f"{note}; {fates[name][2]}" if name in strong else note
+            outcomes.update(dict.fromkeys(candidate.members, outcome))
     warn_if_larger(merged, model)
-    verdicts = (Verdict(name, labels[name], _bits(state), *fates[name]) for name, state in decoded.items())
+    verdicts = []
+    for name, state in decoded.items():
+        own = {finding: outcomes[finding] for finding in findings if finding.state == name}
+        given = [label - len(model.schema.classes) + 1 for label in spares.get(name, ())]
+        verdicts.append(_verdict(name, state, own, given))
     return Merged(merged if spectra else _fitted(model, max_bytes), tuple(verdicts))
 
 
-def _decode(name: str, data: bytes, model: Model) -> tuple[State, NDArray[np.int64]]:
-    """The state, and the sums of any examples."""
+def _findings(name: str, state: State, model: Model) -> Iterator[_Finding]:
+    """The device's kept concepts; and what it was taught or else, if it is novel, what it is learning now."""
+    for number, place in kept_places(state).items():
+        yield _Finding(name, number, place.age, place.parent, spectrum_of(model, place.parent, place.weights))
+    sums = state.parts.get("teach", np.zeros((0, 1), np.int64))
+    if sums[: len(model.schema.classes)].any():
+        yield _Finding(name, None, int(sums[:, 0].sum()), state.active, taught_spectrum(model, sums))
+    elif state.labels and state.novelty >= NOVEL * NOVELTY_UNIT:
+        yield _Finding(name, None, state.labels, state.active, spectrum_of(model, state.active, state.live))
+
+
+def _verdict(name: str, state: State, outcomes: dict[_Finding, _Outcome], spares: list[int]) -> Verdict:
+    """`spares` are the spare classes that the state gave a mean, counted from 1."""
+    examples = int(state.parts["teach"][:, 0].sum()) if "teach" in state.parts else 0
+    labels = sum(finding.labels for finding in outcomes) or examples or state.labels
+    reasons = [f"gave spare class {', '.join(map(str, spares))} its mean"] * bool(spares)
+    for finding, (fate, concept, reason) in outcomes.items():
+        became = f" as {concept}" if fate is Fate.ADDED else ""
+        reasons.append(reason if finding.place is None else f"its concept {finding.place}: {fate}{became}, {reason}")
+    weak = "its spare classes are stored already, or other devices' differ" if examples else "it has met nothing new"
+    ranked = sorted(outcomes.values(), key=lambda outcome: list(Fate).index(outcome.fate))
+    fate, concept, _ = ranked[0] if ranked else _Outcome(Fate.WEAK, None, "")
+    return Verdict(name, labels, novelty_of(state), Fate.ADDED if spares else fate, concept, "; ".join(reasons) or weak)
+
+
+def _decode(name: str, data: bytes, model: Model) -> State:
     try:
-        state = decode_state(data, model)
-        return state, state.parts.get("teach", np.zeros((0, 0), np.int64))
+        return decode_state(data, model)
     except Refusal as refusal:
         raise Refusal(f"{name}: {refusal}", refusal.status) from refusal
-
-
-def _live(state: State, model: Model) -> NDArray[np.float64]:
-    spectrum: NDArray[np.float64] = model.weights[state.active].astype(np.float64)
-    spectrum[:, : model.corrected] = np.array(state.live) / ONE
-    return spectrum
-
-
-def _bits(state: State) -> int:
-    return max(state.novelty, 0) // _NOVELTY_PER_BIT
 
 
 def _nearest(answers: NDArray[np.float64], others: list[NDArray[np.float64]]) -> tuple[float, int]:
     return min(((distance(answers, other), at) for at, other in enumerate(others)), default=(np.inf, 0))
 
 
-def _pool(
-    spectra: dict[str, NDArray[np.float64]], labels: dict[str, int], probes: Probes, known: list[NDArray[np.float64]]
-) -> list[_Candidate]:
-    """Average like states, weighted by their labels, and put those with most labels first.
+def _pool(findings: list[_Finding], probes: Probes, known: list[NDArray[np.float64]]) -> list[_Candidate]:
+    """Average like findings, weighted by their labels, and put those with most labels first.
 
-    A state that a stored concept covers stands alone, so that it cannot draw a new one back towards that concept.
+    One that a stored concept covers stands alone, so that it cannot draw a new one back towards that concept.
     """
     covered, pools = list[_Candidate](), list[_Candidate]()
-    for name, spectrum in sorted(spectra.items(), key=lambda item: (-labels[item[0]], item[1].tolist())):
-        own = _Candidate([name], labels[name], spectrum, probes.answers(spectrum))
+    for finding in sorted(findings, key=lambda finding: (-finding.labels, finding.spectrum.tolist())):
+        own = _Candidate([finding], finding.labels, finding.spectrum.copy(), probes.answers(finding.spectrum))
         gap, nearest = _nearest(own.answers, [pool.answers for pool in pools])
         if _nearest(own.answers, known)[0] < MIN_DISTANCE:
             covered.append(own)
         elif gap < POOL_DISTANCE:
             pool = pools[nearest]
-            pool.names.append(name)
+            pool.members.append(finding)
             pool.labels += own.labels
-            pool.spectrum += (spectrum - pool.spectrum) * own.labels / pool.labels
+            pool.spectrum += (own.spectrum - pool.spectrum) * own.labels / pool.labels
             pool.answers = probes.answers(pool.spectrum)
         else:
             pools.append(own)
@@ -171,15 +197,29 @@ def _extended(model: Model, spectra: list[NDArray[np.float64]], parents: list[in
     halvings = min(int(np.ceil(np.log2(max(peaks.max() / _SQUEEZE, 1)))), settings.score_shift)
     scale = 2.0**halvings
     weights = np.concatenate([model.weights / scale, spectra / np.maximum(peaks, scale)])
+    # A weight now counts for more, so the device takes smaller steps.
+    pool = model.pool and replace(model.pool, first_step_shift=min(model.pool.first_step_shift + halvings, OFF))
     return replace(
         model,
+        pool=pool,
         weights=weights.round().astype(np.int8),
         gates=None if model.gates is None else np.concatenate([model.gates, model.gates[parents]]),
-        # A weight now counts for more, so the correction takes smaller steps.
         adaptation=replace(
             settings, score_shift=settings.score_shift - halvings, step_shift=min(settings.step_shift + halvings, OFF)
         ),
     )
+
+
+def _with_fewer_places(model: Model, max_ram: int) -> Model:
+    """Places take the RAM that is left, so they make way for a stored concept, down to the last."""
+    while (pool := model.pool) and pool.places > 1 and (model.device_bytes > max_ram or _numbers(model) > MAX_CONCEPTS):
+        model = replace(model, pool=replace(pool, places=pool.places - 1))
+    return model
+
+
+def _numbers(model: Model) -> int:
+    """How many its concepts and places take."""
+    return model.concepts + (model.pool.places + 1 if model.pool else 0)
 
 
 def _fitted(model: Model, max_bytes: int) -> Model:
@@ -198,7 +238,7 @@ def _size(model: Model) -> int:
 
 
 def _over_budget(model: Model, max_bytes: int, max_ram: int) -> str | None:
-    if model.concepts > MAX_CONCEPTS or _weight_bytes(model) > MAX_SECTION_BYTES:
+    if _numbers(model) > MAX_CONCEPTS or _weight_bytes(model) > MAX_SECTION_BYTES:
         return f"the model would pass the format's limit of {MAX_CONCEPTS} concepts or {MAX_SECTION_BYTES:,} weights"
     budgets = ("--max-bytes", _size(model), max_bytes), ("--max-ram", model.device_bytes, max_ram)
     needs = [f"{flag} {needed}" for flag, needed, allowed in budgets if needed > allowed]

@@ -12,10 +12,14 @@ from edgefourier.model.encoding import identity
 from edgefourier.model.envelope import NEWEST_FORMAT, UINT32, damaged, opening, seal, unseal
 from edgefourier.model.packed import Model
 from edgefourier.model.parts import CORE, TEACH
+from edgefourier.model.pool import Place
 from edgefourier.model.refusal import Refusal, Status
+from edgefourier.model.terms import ONE
 
 WORD_MAX = 32767
 NO_LABEL, BELIEVED = 0, -1
+NOVEL, NOVELTY_UNIT = 32, 32
+"""The novelty from which a device has met something new, and what 1 of it is in a state."""
 _MAGIC, _OLD_EXAMPLES_MAGIC = b"\x95\xa3EFS", b"\x95\xa3EFT"
 _BIN32 = 0xC6
 _FRAME = struct.Struct(">BIBI")
@@ -47,6 +51,24 @@ class State:
     """Columns by corrected terms: the active concept's weights times `ONE`, plus the correction."""
     parts: dict[str, Any] = field(default_factory=dict)
     """By a part's name, what its `decode_record` gave."""
+
+
+def kept_places(state: State) -> dict[int, Place]:
+    """The concepts that the device has kept, by their numbers."""
+    places = list(state.parts["pool"].places.items()) if "pool" in state.parts else []
+    return {number: place for number, place in places[:-1] if place.is_kept}
+
+
+def novelty_of(state: State) -> int:
+    """What `edgef_novelty` gives."""
+    return max(state.novelty, 0) // NOVELTY_UNIT + NOVEL * len(kept_places(state))
+
+
+def spectrum_of(model: Model, concept: int, first: list[list[int]]) -> NDArray[np.float64]:
+    """A stored concept's weights, with some from RAM in place of those of the corrected terms."""
+    spectrum: NDArray[np.float64] = model.weights[concept].astype(np.float64)
+    spectrum[:, : model.corrected] = np.array(first) / ONE
+    return spectrum
 
 
 def record_bytes(model: Model) -> dict[int, int]:

@@ -1,6 +1,6 @@
 """What a model holds, in words and counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from edgefourier.model import Factor, Model, describe_terms, section_bytes
 from edgefourier.model.assumptions import describe_adaptation
 from edgefourier.model.labels import Label, as_values
 from edgefourier.model.parts import SIGNAL
+from edgefourier.model.state import State, novelty_of, spectrum_of
 from edgefourier.model.terms import NEGATED, ONE, multiply
 from edgefourier.model.words import CONSTANT
 
@@ -80,6 +81,35 @@ class Summary:
     signal: Windows | None = None
     """If there is one, the inputs are features of its windows."""
     teaching: Lessons | None = None
+    places: int = 0
+    """How many concepts of its own a device can keep in RAM."""
+
+
+@dataclass(frozen=True)
+class OwnConcept:
+    """One that a device holds in RAM."""
+
+    number: int
+    kept: bool
+    """If not, it is on trial: it answers as any other does, but has yet to save enough mistakes."""
+    labels: int
+    """How many it has learnt from."""
+    strongest: tuple[Effect, ...]
+    effects: tuple[Effect, ...]
+
+
+@dataclass(frozen=True)
+class StateSummary:
+    concept: int
+    """The one that leads."""
+    pinned: bool
+    learning: bool
+    """False after `correct(False)`."""
+    novelty: int
+    places: int
+    own: tuple[OwnConcept, ...]
+    examples: tuple[int, ...]
+    """For each class of a teachable model, spare ones last."""
 
 
 def summarise(model: Model) -> Summary:
@@ -114,13 +144,36 @@ def summarise(model: Model) -> Summary:
         first_concept=model.start,
         flash=flash,
         ram=ram,
-        strongest=tuple(tuple(one for one in own if one.bits and one.term != CONSTANT)[:_STRONGEST] for own in effects),
+        strongest=tuple(map(_strongest, effects)),
         effects=effects,
         concepts_found=model.concepts - (model.version > 1 and model.concepts > 1),
         adapting=tuple(describe_adaptation(model)),
         signal=signal,
         teaching=lessons,
+        places=model.pool.places if model.pool else 0,
     )
+
+
+def summarise_state(model: Model, state: State) -> StateSummary:
+    pool, own = state.parts.get("pool"), []
+    for number, place in list(pool.places.items())[:-1] if pool else ():
+        if place.age:
+            alone = replace(model, weights=spectrum_of(model, place.parent, place.weights)[None])  # type: ignore[arg-type]
+            (effects,) = _effects(alone, as_values(model.schema.classes))
+            own.append(OwnConcept(number, place.is_kept, place.age, _strongest(effects), effects))
+    return StateSummary(
+        concept=(pool and pool.leader) or state.active,
+        pinned=bool(state.pinned),
+        learning=not state.frozen,
+        novelty=novelty_of(state),
+        places=model.pool.places if model.pool else 0,
+        own=tuple(own),
+        examples=tuple(state.parts["teach"][:, 0].tolist()) if "teach" in state.parts else (),
+    )
+
+
+def _strongest(effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
+    return tuple(one for one in effects if one.bits and one.term != CONSTANT)[:_STRONGEST]
 
 
 def leads(model: Model) -> NDArray[np.float64]:

@@ -72,3 +72,8 @@ class Options:
         for flag, value in ("--max-bytes", self.max_bytes), ("--max-ram", self.max_ram):
             if value < 1:
                 raise EdgefourierError(f"{flag} must be a number of bytes, not {value}")
+
+    @property
+    def may_keep_concepts(self) -> bool:
+        """Whether the device will learn from labels, so that places in RAM could be of use."""
+        return self.refine and self.schedule.label_every > 0 and not (self.balance or self.expects_no_labels)

@@ -85,12 +85,17 @@ def page(title: str, *body: Html) -> str:
 
 def _in_time(found: Findings) -> list[Html]:
     model, trial, noun = found.model, found.trials[0], found.noun
+    lanes = {
+        at: f"concept {at}" if at < model.concepts else f"new concept {at}"
+        for at, rows in enumerate(trial.concepts.counts.sum(axis=0)[:-1])
+        if at < model.concepts or rows
+    }
     sections = [
         _section(
             "Timeline",
             "In a class's lane the truth rises from the middle and the answers fall from it, each by its share of the "
-            f"{noun}s there.{' A concept fills its lane where it gave the answers.' * (model.concepts > 1)}",
-            timeline(found.classes, [f"concept {at}" for at in range(model.concepts)], trial, found.outcomes, noun),
+            f"{noun}s there.{' A concept fills its lane where it gave the answers.' * (len(lanes) > 1)}",
+            timeline(found.classes, lanes, trial, found.outcomes, noun),
         )
     ]
     if found.adapted:

@@ -23,6 +23,7 @@ _PARTS = {
     "weights": "by concept, class and term",
     "names": "firmware keeps only class names",
     "correction": "what the device learns for itself",
+    "pool": "concepts of the device's own",
     "switching": "scores of concepts and classes",
     "scratch": "for one row",
     "handle": "on a 32-bit chip",

@@ -1,6 +1,6 @@
 """The timeline: a lane for each class and each concept. Its names are HTML, and its shapes stretch to any width."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -16,7 +16,9 @@ _MOST_COLUMNS, _LEAST_ROWS = 256, 8
 _ROOMY_LANES = 12
 
 
-def timeline(classes: Sequence[object], concepts: Sequence[str], trial: Trial, outcomes: Outcomes, noun: str) -> Html:
+def timeline(
+    classes: Sequence[object], concepts: Mapping[int, str], trial: Trial, outcomes: Outcomes, noun: str
+) -> Html:
     """Truth rises from the middle of a class's lane and answers fall from it, so right answers mirror the truth."""
     line = trial.concepts
     spans = max(-(-len(line.counts) // _MOST_COLUMNS), min(_LEAST_ROWS // line.span, len(line.counts) // 64))
@@ -39,7 +41,7 @@ def timeline(classes: Sequence[object], concepts: Sequence[str], trial: Trial, o
             lane(name, f"{2 * _TALL}", {"truth": truth, "unjudged": -every, "wrong": -judged, "right": -right}, "class")
     if truths[:, -1].any():
         lane("(no such class)", f"{2 * _TALL}", {"truth": truths[:, -1]}, "class")
-    for number, name in enumerate(concepts if len(concepts) > 1 else ()):
+    for number, name in concepts.items() if len(concepts) > 1 else ():
         lane(name, f"{_TALL}", {"active": active[:, number]}, "concept")
     ticks = (tag("span", f"{row:,}", style=f"left:{row / line.rows:.2%}") for row in row_ticks(line.rows, 5))
     keys = {"truth": "true", "right": "answered rightly", "wrong": "answered wrongly"}

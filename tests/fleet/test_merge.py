@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from models import random_model
+from models import planes_model, random_model, visits
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.fleet import Fate, merge_states
@@ -190,3 +190,16 @@ def test_probes_fall_on_both_sides_of_a_step(step):
     probes = Probes(replace(MODEL, terms=(step,)))
     follows, always = probes.answers(np.array([[0, 500.0]])), probes.answers(np.array([[500.0, 0]]))
     assert distance(follows, always) == pytest.approx(0.5, abs=0.05)
+
+
+def test_every_kept_concept_comes_home_and_places_make_way():
+    model = planes_model()
+    scouts = {name: Runtime(encode(model)) for name in ("north", "south")}
+    scouts["north"].replay(*visits([1, 2, 0]))
+    scouts["south"].replay(*visits([2, 0], 200, seed=1))
+    merged = merge_states(model, {name: scout.save() for name, scout in scouts.items()}, 4096, model.device_bytes)
+    assert [(verdict.fate, verdict.novelty) for verdict in merged.verdicts] == [(Fate.ADDED, 64), (Fate.ADDED, 32)]
+    assert "its concept 1: added as 2" in merged.verdicts[0].reason and merged.verdicts[1].concept == 1
+    assert (merged.model.concepts, merged.model.pool.places) == (3, model.pool.places - 1)
+    newcomer, (x, y) = Runtime(encode(merged.model)), visits([1, 2], 100, seed=2)
+    assert np.mean(newcomer.replay(x, y).labels == y) > 0.9 and not newcomer.kept
