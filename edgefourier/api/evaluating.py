@@ -86,7 +86,7 @@ def evaluate(
     trials = run_trials(bytes(model), counted(rows, "replaying", progress), schedules, watchers)
     confusion = trials[0].confusion
     confusion.require_labels(rows.name, rows.schema.label)
-    groups = by_group.scores(source.group_names if (source := source_of(rows)) else {})
+    groups = by_group.scores(source.seen.groups if (source := source_of(rows)) else {})
     if report is not None:
         page = render(Findings(rows.name, model.summary, answers, trials, outcomes, groups, traits))
         REPORT.write(report, page.encode("utf-8", "backslashreplace"))

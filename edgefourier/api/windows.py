@@ -117,7 +117,9 @@ def with_ends(
     count, source = 0, source_of(log)
     for windows in log.windows():
         files = windows.takes // TAKES_PER_LOG if source and windows.takes is not None else None
-        before = 0 if source is None or files is None else np.array([source.first_rows[at] for at in files.tolist()])
+        before = (
+            0 if source is None or files is None else np.array([source.seen.first_rows[at] for at in files.tolist()])
+        )
         yield log.rows(windows), windows.ends - before
         progress(stage, count := count + len(windows), 0)
     given = source.sources[0] if source else None

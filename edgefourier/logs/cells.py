@@ -99,8 +99,11 @@ def spell(value: object) -> str:
 
 
 def canonical(texts: Iterable[str]) -> tuple[str, ...]:
-    """Distinct classes or categories in their fixed order: numbers by value, then words. `1.0` yields to `1`."""
-    distinct = set(texts)
+    """Distinct classes or categories in their fixed order: numbers by value, then words. `1.0` yields to `1`.
+
+    Of those that differ only in how an accent or a space is encoded, one is kept.
+    """
+    distinct = {*{_plain(text): text for text in sorted(set(texts), reverse=True)}.values()}
     kept = (text for text in distinct if (short := _without_point_zero(text)) == text or short not in distinct)
     return tuple(sorted(kept, key=lambda text: (1, 0, text) if (n := number_named(text)) is None else (0, n, text)))
 
@@ -111,7 +114,7 @@ class Vocabulary:
     def __init__(self, words: Sequence[str]) -> None:
         self._exact = {word: number for number, word in enumerate(words)}
         self._by_meaning: dict[float | str, int | None] = {}
-        for number, meaning in enumerate(map(_meaning, words)):
+        for number, meaning in enumerate(map(meaning_of, words)):
             self._by_meaning[meaning] = None if meaning in self._by_meaning else number
         for pair, other in (_TRUTHS, _BITS), (_BITS, _TRUTHS):
             if self._by_meaning.keys() == set(pair):
@@ -121,7 +124,7 @@ class Vocabulary:
         for spelling in text, _without_point_zero(text):
             if spelling in self._exact:
                 return self._exact[spelling]
-        return self._by_meaning.get(_meaning(text))
+        return self._by_meaning.get(meaning_of(text))
 
 
 def mark(text: str) -> int:
@@ -135,12 +138,18 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def _plain(text: str) -> str:
+    return composed(text).replace("\N{NO-BREAK SPACE}", " ")
+
+
 def _without_point_zero(text: str) -> str:
     return match[1] if (match := _POINT_ZERO.fullmatch(text)) else text
 
 
-def _meaning(text: str) -> float | str:
-    """What survives a trip through a spreadsheet or a data frame, or a slip of the shift key."""
+def meaning_of(text: str) -> float | str:
+    """What survives a trip through a spreadsheet or a data frame, or a slip in typing."""
     number = parse_number(text)
     # Past 2**53, different serial numbers are the same float.
-    return number if number is not None and abs(number) < 2**53 else composed(text).casefold()
+    if number is not None and abs(number) < 2**53:
+        return number
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")

@@ -130,6 +130,16 @@ class Chunk:
 Chunks = Callable[[Collection[int]], Iterator[Chunk]]
 
 
+def spread(values: NDArray[Any], starts: NDArray[np.intp], rows: int) -> NDArray[Any]:
+    """For each row, the value of the run that it is in. One run costs no memory."""
+    return np.broadcast_to(values[0], rows) if len(values) == 1 else values.repeat(np.diff(starts, append=rows))
+
+
+def run_starts(values: NDArray[Any], before: object = None) -> NDArray[np.intp]:
+    """The rows whose value is not that of the row before."""
+    return np.flatnonzero(np.append(values[:1] != before, values[1:] != values[:-1]))
+
+
 def encode(texts: Sequence[str]) -> Coded:
     numbers: dict[str, int] = {}
     places = {text: numbers.setdefault(text.strip(), len(numbers)) for text in dict.fromkeys(texts)}

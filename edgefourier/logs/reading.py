@@ -1,15 +1,14 @@
 """Sources as a `Log`: their columns matched to a schema, and their cells numbered by it."""
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import filterfalse
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs import units
 from edgefourier.logs.cells import Vocabulary, is_missing, is_no_reading, mark
 from edgefourier.logs.chunks import Chunk, Coded, Names, Reader
@@ -20,9 +19,9 @@ from edgefourier.logs.columns.surveys import survey
 from edgefourier.logs.finding.search import find_sources
 from edgefourier.logs.formats.opening import open_readers
 from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
-from edgefourier.logs.schema import TAKES_PER_LOG, UNKNOWN_CLASS, UNLABELLED, Block, Schema, block_rows
+from edgefourier.logs.schema import UNKNOWN_CLASS, UNLABELLED, Block, Schema, block_rows
 from edgefourier.logs.sources import Logs, Source, name_of, names_in
-from edgefourier.logs.takes import Timeline
+from edgefourier.logs.takes import Seen, Timeline
 from edgefourier.text import listing
 
 _Integer = TypeVar("_Integer", np.int32, np.int64)
@@ -55,55 +54,32 @@ class SourceLog:
     takes: NDArray[np.intp] | None = None
     """For each file or table, the number of its first take among a job's. By default, its own place."""
     title: str = ""
-    group_names: dict[int, str] = field(default_factory=dict)
-    """By mark, each group that reading has met so far, as it was first spelt. A missing one is empty."""
-    first_rows: dict[int, int] = field(default_factory=dict)
-    """By its place in `names_in`, the rows that come before each file that reading has met so far."""
+    seen: Seen = field(default_factory=Seen)
 
     @property
     def name(self) -> str:
         return self.title or name_of(self.sources)
 
     def blocks(self) -> Iterator[Block]:
-        rows = 0
-        for block, files, _ in self.placed_blocks():
-            for row in np.flatnonzero(np.diff(files, prepend=-1)).tolist():
-                self.first_rows.setdefault(int(files[row]), rows + row)
-            rows += len(block)
-            yield block
-
-    def placed_blocks(self) -> Iterator[tuple[Block, NDArray[np.int64], NDArray[np.float64]]]:
-        """With each row's file, by its place in `names_in`; and each file's earliest and latest time so far."""
-        first, spans = 0, np.full((len(names_in(self.sources)), 2), np.nan)
-        takes, breaks = np.arange(len(spans)) if self.takes is None else self.takes, 0
+        timeline = Timeline(self.seen, np.arange(len(names_in(self.sources))) if self.takes is None else self.takes)
         for reader in (reader for source in self.sources for reader in open_readers(source, self.options)):
-            rows, before = Numbering(reader, self.schema, self.options, self.group_names), breaks
-            rows.timeline.spans = spans[first : first + max(1, len(reader.files))]
-            for block, files in rows.blocks():
-                assert block.recordings is not None
-                own = None if block.takes is None else takes[first + files] * TAKES_PER_LOG + block.takes
-                breaks = before + block.recordings[-1]
-                yield replace(block, recordings=before + block.recordings, takes=own), first + files, spans
-            first += len(rows.timeline.spans)
+            yield from Numbering(reader, self.schema, self.options).blocks(timeline)
 
 
 class Numbering:
     """One pass over one reader."""
 
-    def __init__(
-        self, reader: Reader, schema: Schema, options: ReadOptions, group_names: dict[int, str] | None = None
-    ) -> None:
+    def __init__(self, reader: Reader, schema: Schema, options: ReadOptions) -> None:
         self._reader, self._schema, self._options = reader, schema, (options := recalled(options, schema, reader))
         self._match, self._markers = match_columns(reader, schema, options), reader.markers(options)
-        self._group_names = {} if group_names is None else group_names
         self._lenient = Names([column.name for column in schema.inputs], "the model").find_all(options.numeric)
         self._units, self._warned = dict[int, str](), set[int]()
         taken = {*self._match.inputs.values(), *self._markers.values(), self._match.label}
         taken |= Names(reader.columns, reader.name).find_all(options.ignore)
-        self.timeline = Timeline(reader, options, [at for at in range(len(reader.columns)) if at not in taken])
+        self._spare = [at for at in range(len(reader.columns)) if at not in taken]
 
-    def blocks(self) -> Iterator[tuple[Block, NDArray[np.int64]]]:
-        """With each row's file among the reader's. Takes are counted within their file."""
+    def blocks(self, timeline: Timeline) -> Iterator[Block]:
+        timeline.open(self._reader, self._options, self._spare)
         reader, schema, match, step = self._reader, self._schema, self._match, block_rows(len(self._schema.inputs))
         known = {
             at: Vocabulary(words) for number, at in match.inputs.items() if (words := schema.inputs[number].categories)
@@ -111,6 +87,7 @@ class Numbering:
         verbatim = {*known, *self._markers.values(), *(at for at in (match.label, match.doubtful) if at is not None)}
         classes, sampling = Vocabulary(schema.classes), self._options.sampling
         is_whole = len(match.inputs) == sum(bool(column.name) for column in schema.inputs)
+        sizes = sampling.sizes if sampling and is_whole and not (reader.is_live or reader.is_windows) else ""
         for order, chunk in enumerate(reader.chunks(verbatim)):
             if not order:
                 match.check(reader, schema, chunk)
@@ -118,34 +95,31 @@ class Numbering:
                 number: self._categories(chunk, at, known[at]) if at in known else self._numbers(chunk, number)
                 for number, at in match.inputs.items()
             }
-            y = np.full(len(chunk), UNLABELLED, np.int32)
-            y = y if match.label is None or not schema.classes else self._codes(chunk, match.label, classes)
-            marked = {flag: chunk.coded(at) for flag, at in self._markers.items()}
-            groups = self._groups(own) if (own := marked.get("group", chunk.groups)) else None
-            recordings = _by_word(own, mark, np.int64) if (own := marked.get("recording")) else None
-            files, takes, breaks = self.timeline.mark(chunk, y, recordings)
-            self.timeline.check_stated_rates()
+            is_labelled = match.label is not None and schema.classes
+            y = (
+                self._codes(chunk, match.label or 0, classes)
+                if is_labelled
+                else np.full(len(chunk), UNLABELLED, np.int32)
+            )
+            marked = {"group": chunk.groups} | {flag: chunk.coded(at) for flag, at in self._markers.items()}
+            for text in own.words if (own := marked["group"]) else ():
+                timeline.seen.groups.setdefault(mark(text), "" if is_missing(text) else text)
+            groups, recordings = (
+                own and _by_word(own, mark, np.int64) for own in map(marked.get, ("group", "recording"))
+            )
+            breaks, takes = timeline.mark(chunk, y, recordings)
+            timeline.check_stated_rates()
+            # Windows that come in an array may have been cut from one take, or from many.
+            marks = groups, breaks, None if reader.is_windows else takes
             for rows in (slice(start, start + step) for start in range(0, len(y), step)):
                 x = np.full((len(y[rows]), len(schema.inputs)), np.nan, np.float32)
                 with np.errstate(over="ignore"):
                     for number, values in columns.items():
                         x[:, number] = values[rows]
-                if (
-                    sampling
-                    and sampling.sizes
-                    and is_whole
-                    and not (order or rows.start or reader.is_live or reader.is_windows)
-                ):
-                    units.check(reader.name, x, sampling.sizes)
-                # Windows that come in an array may have been cut from one take, or from many.
-                own_takes = None if reader.is_windows else takes[rows]
-                yield Block(x, y[rows], None if groups is None else groups[rows], breaks[rows], own_takes), files[rows]
-        self.timeline.check_stated_rates()
-
-    def _groups(self, groups: Coded) -> NDArray[np.int64]:
-        for text in groups.words:
-            self._group_names.setdefault(mark(text), "" if is_missing(text) else text)
-        return _by_word(groups, mark, np.int64)
+                if sizes and not (order or rows.start):
+                    units.check(reader.name, x, sizes)
+                yield Block(x, y[rows], *(None if own is None else own[rows] for own in marks))
+        timeline.check_stated_rates()
 
     def _numbers(self, chunk: Chunk, number: int) -> NDArray[np.float64]:
         """A column's first numbers settle its unit."""
@@ -158,7 +132,7 @@ class Numbering:
                     raise EdgefourierError(
                         f"{reader.name} has {reader.columns[at]!r} in the unit {unit!r}, and the model in {old!r}"
                     )
-                _note(f"{reader.name}: left out the unit {unit!r} after the numbers in {reader.columns[at]!r}")
+                warn(f"{reader.name}: left out the unit {unit!r} after the numbers in {reader.columns[at]!r}")
                 values, words = chunk.measures(at, unit)
             if not np.isnan(values).all():
                 self._units[at] = unit
@@ -166,7 +140,7 @@ class Numbering:
             if not reader.is_live:
                 raise not_a_number(reader.columns[at], reader.locate(chunk, at, word), word)
             for word in filterfalse(is_no_reading, words):
-                _note(f"{reader.locate(chunk, at, word)}: {listing([word])} is not a number, so it is missing")
+                warn(f"{reader.locate(chunk, at, word)}: {listing([word])} is not a number, so it is missing")
         return values
 
     def _categories(self, chunk: Chunk, at: int, known: Vocabulary) -> NDArray[np.float64]:
@@ -190,13 +164,10 @@ class Numbering:
                 if at == self._match.label
                 else f"the model has no category {listing([text])} in {self._reader.columns[at]!r}, so it is missing"
             )
-            _note(f"{self._reader.locate(chunk, at, text)}: {problem}")
+            warn(f"{self._reader.locate(chunk, at, text)}: {problem}")
         return codes
 
 
 def _by_word(column: Coded, number: Callable[[str], int], kind: type[_Integer]) -> NDArray[_Integer]:
-    return np.array(list(map(number, column.words)), kind).take(column.codes)
-
-
-def _note(message: str) -> None:
-    warnings.warn(message, EdgefourierWarning, 3)
+    numbers = np.array(list(map(number, column.words)), kind)
+    return numbers.repeat(len(column.codes)) if len(numbers) == 1 else numbers.take(column.codes)

@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.cells import is_time
-from edgefourier.logs.chunks import TAKE, Chunk, Names, Reader
+from edgefourier.logs.chunks import TAKE, Chunk, Names, Reader, run_starts, spread
 from edgefourier.logs.clocks import clock_times, find_pace, seconds_in
-from edgefourier.logs.options import Clock, ReadOptions
+from edgefourier.logs.options import Clock, ReadOptions, Sampling
+from edgefourier.logs.schema import TAKES_PER_LOG
 from edgefourier.logs.sources import LogFile
+
+Marks = NDArray[np.int64]
+Rows = NDArray[np.intp]
 
 _MEASURED_SLACK, _STATED_SLACK = 1.12, 1.08  # sensors' own oscillators differ by a few percent
 _STEPS_JUDGED, _STEPS_KEPT = 20, 256
@@ -20,46 +25,76 @@ _LONGEST_BETWEEN_FILES = 300
 _COUNTER_LIMITS = (1 << 16, 1 << 32, 24 * 3600)
 
 
+@dataclass
+class Seen:
+    """What reading has met so far in a log. Files go by their places in it."""
+
+    first_rows: dict[int, int] = field(default_factory=dict)
+    """The rows that come before each file."""
+    spans: dict[int, tuple[float, float]] = field(default_factory=dict)
+    """The earliest and the latest time in each."""
+    groups: dict[int, str] = field(default_factory=dict)
+    """By mark, each group as it was first spelt. A missing one is empty."""
+
+
 class Timeline:
-    """Follows one reader's chunks. With a window, it refuses a take whose rate is not the one that is expected."""
+    """Follows one pass over a log. With a window, it refuses a take whose rate is not the one that is expected."""
 
-    def __init__(self, reader: Reader, options: ReadOptions, spare: Sequence[int]) -> None:
-        """`spare` are the columns that are not read otherwise, of which one may be a clock."""
-        names, self._reader, self._sampling = Names(reader.columns, reader.name), reader, options.sampling
-        self._clock = self._sampling and self._sampling.clock
-        known = names.find_all([self._clock.column] if self._clock else []) - names.find_all(options.ignore)
-        self._at = min(known, default=None)
-        self._spare = [at for at in spare if is_time(reader.columns[at]) or seconds_in(reader.columns[at])]
+    def __init__(self, seen: Seen, first_takes: NDArray[np.intp]) -> None:
+        """`first_takes` has, for each file, the number of its first take among a job's."""
+        self.seen, self._first_takes = seen, first_takes
         self._file, self._mark, self._label, self._time = -1, 0, -1, np.nan
-        self._rows = self._breaks = self._take = 0
-        self._steps, self._has_rate = np.empty(0), False
-        self.spans = np.full((max(1, len(reader.files)), 2), np.nan)
-        """The earliest and the latest time in each file."""
+        self._rows = self._breaks = self._take = self._files = 0
+        self._steps = np.empty(0)
 
-    def mark(
-        self, chunk: Chunk, y: NDArray[np.int32], recordings: NDArray[np.int64] | None
-    ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
-        """For each row: its file, the takes before its own in that file, and the breaks so far."""
-        files = np.zeros(len(chunk), np.int64) if chunk.files is None else chunk.files
-        opens = np.diff(files, prepend=self._file) != 0
-        begins = opens if recordings is None else opens | (np.diff(recordings, prepend=self._mark) != 0)
-        begins, breaks = begins.copy(), np.zeros(len(chunk), np.bool_)
-        for line, word in chunk.marks:
-            (begins if word == TAKE else breaks)[np.searchsorted(chunk.places, line) :][:1] = True
-        if window := self._reader.window:
-            breaks[-self._rows % window :: window] = True
-        if self._sampling and not self._rows:
-            self._find_clock(chunk)
+    def open(self, reader: Reader, options: ReadOptions, spare: Sequence[int]) -> None:
+        """Go on to the next reader. `spare` are its columns that are not read otherwise, and may be clocks."""
+        self._reader, self._sampling, self._clock = (
+            reader,
+            options.sampling,
+            options.sampling and options.sampling.clock,
+        )
+        known = Names(reader.columns, reader.name).find_all([self._clock.column] if self._clock else [])
+        self._at = min(known.intersection(spare), default=None)
+        self._spare = [at for at in spare if is_time(reader.columns[at]) or seconds_in(reader.columns[at])]
+        self._first_file, self._first_row, self._has_rate = self._files, self._rows, False
+        self._files += max(1, len(reader.files))
+
+    def mark(self, chunk: Chunk, y: NDArray[np.int32], recordings: Marks | None) -> tuple[Marks, Marks]:
+        """A block's `recordings` and `takes`, from the marks of the column of `--recording`, if there is one."""
+        starts = np.zeros(1, np.intp) if chunk.files is None else run_starts(chunk.files)
+        files = self._first_file + (starts if chunk.files is None else chunk.files[starts])
+        opens, window = starts[files != self._file], self._reader.window
+        begins = opens if recordings is None else np.union1d(opens, run_starts(recordings, self._mark))
+        breaks = [np.searchsorted(chunk.places, [line for line, _ in chunk.marks]) if chunk.marks else starts[:0]]
+        begins = np.union1d(begins, breaks[0][np.array([word == TAKE for _, word in chunk.marks], np.bool_)])
+        if window:
+            breaks.append(np.arange((self._first_row - self._rows) % window, len(chunk), window))
+        if self._sampling and self._rows == self._first_row:
+            self._find_clock(chunk, self._sampling)
         if self._clock and self._at is not None:
-            jumps, restarts = self._follow(chunk, clock_times(chunk, self._at)[0], files, y, begins, self._clock)
-            breaks[jumps] = True
-            begins[restarts] |= recordings is None
-        takes, breaks_so_far = _counted(begins, self._take), _counted(begins | breaks, self._breaks)
-        if opens.any():
-            takes -= np.maximum.accumulate(takes * opens)
-        self._file, self._take, self._breaks, self._label = files[-1], takes[-1], breaks_so_far[-1], y[-1]
+            times = clock_times(chunk, self._at)[0]
+            for file, first, last in zip(
+                files.tolist(), np.fmin.reduceat(times, starts), np.fmax.reduceat(times, starts), strict=True
+            ):
+                least, most = self.seen.spans.get(file, (first, last))
+                self.seen.spans[file] = np.fmin(least, first), np.fmax(most, last)
+            jumps, restarts = self._follow(chunk, times, y, begins, self._clock)
+            begins, breaks = np.union1d(begins, restarts) if recordings is None else begins, [*breaks, jumps]
+        self.seen.first_rows.update(
+            zip(files[files != self._file].tolist(), (self._rows + opens).tolist(), strict=True)
+        )
+        breaks_at = np.unique(np.concatenate([begins, *breaks]))
+        runs = np.union1d([0], breaks_at[breaks_at < len(chunk)])
+        file = np.searchsorted(starts, runs, "right") - 1
+        counts = self._breaks + np.searchsorted(breaks_at, runs, "right")
+        takes = np.searchsorted(begins, runs, "right") - np.searchsorted(begins, starts[file], "right")
+        takes += (files[file] == self._file) * (self._take + (0 in begins))
+        self._file, self._take, self._breaks, self._label = files[-1], takes[-1], counts[-1], y[-1]
         self._mark, self._rows = 0 if recordings is None else recordings[-1], self._rows + len(chunk)
-        return files, takes, breaks_so_far
+        return spread(counts, runs, len(chunk)), spread(
+            self._first_takes[files[file]] * TAKES_PER_LOG + takes, runs, len(chunk)
+        )
 
     def check_stated_rates(self) -> None:
         """Unless a clock has told the rate, which is surer than what `record` measured."""
@@ -68,36 +103,26 @@ class Timeline:
             if expected and max(rate / expected, expected / rate) > _STATED_SLACK:
                 raise _other_rate(place, f"{rate:,.5g} Hz", f"{expected:,.5g} Hz")
 
-    def _find_clock(self, chunk: Chunk) -> None:
+    def _find_clock(self, chunk: Chunk, sampling: Sampling) -> None:
         """A later log may have another clock than the model's, which serves if its unit is known."""
-        assert self._sampling is not None
-        rate, clock = self._sampling.rate, self._clock
+        rate, clock = sampling.rate, self._clock
         for at in self._spare if self._at is None else [self._at]:
             pace = find_pace(self._reader, at, chunk)
             if rate and pace and pace.seconds and pace.is_steady:
                 self._has_rate, period = True, 1 / (rate * pace.seconds)
                 is_own = clock and at == self._at and clock.period and 0.01 < pace.period / clock.period < 100
                 if not is_own:
-                    gap = max(self._sampling.hop * period, pace.jitter)
+                    gap = max(sampling.hop * period, pace.jitter)
                     self._at, self._clock = at, Clock(self._reader.columns[at], gap, period)
                 return
 
     def _follow(
-        self,
-        chunk: Chunk,
-        times: NDArray[np.float64],
-        files: NDArray[np.int64],
-        y: NDArray[np.int32],
-        begins: NDArray[np.bool_],
-        clock: Clock,
-    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        self, chunk: Chunk, times: NDArray[np.float64], y: NDArray[np.int32], begins: Rows, clock: Clock
+    ) -> tuple[Rows, Rows]:
         """The rows at which the clock jumps, and those of them at which a take begins."""
         if not len(rows := np.flatnonzero(np.isfinite(times))):
             return rows, rows
         times, labels = np.append(self._time, times[rows]), np.append(self._label, y[rows])
-        starts = np.flatnonzero(np.diff(files[rows], prepend=-1))
-        for side, least_or_most in enumerate((np.fmin, np.fmax)):
-            least_or_most.at(self.spans[:, side], files[rows[starts]], least_or_most.reduceat(times[1:], starts))
         steps, self._time = np.diff(times), times[-1]
         at = np.flatnonzero((steps > clock.gap) | (steps < -clock.gap / 2))
         wraps = np.any([np.abs(steps[at] + limit) <= clock.gap for limit in _COUNTER_LIMITS], axis=0)
@@ -105,14 +130,11 @@ class Timeline:
         is_long = np.abs(steps[at]) > _LONGEST_DROPOUT * (clock.period or clock.gap)
         restarts = at[~wraps & ((times[at + 1] < times[at] / 2) | relabelled | is_long)]
         if clock.period:
-            fresh = np.diff(np.cumsum(begins)[rows], prepend=0) > 0
-            fresh[restarts] = True
-            self._check_rate(chunk, rows, np.where(fresh, np.nan, steps), clock.period, clock.gap)
+            steps[np.union1d(restarts, np.searchsorted(rows, begins[begins <= rows[-1]]))] = np.nan
+            self._check_rate(chunk, rows, steps, clock.period, clock.gap)
         return rows[at], rows[restarts]
 
-    def _check_rate(
-        self, chunk: Chunk, rows: NDArray[np.intp], steps: NDArray[np.float64], period: float, gap: float
-    ) -> None:
+    def _check_rate(self, chunk: Chunk, rows: Rows, steps: NDArray[np.float64], period: float, gap: float) -> None:
         """A take's rate is right if its mean step is, or if most of its steps are. NaN stands between takes."""
         held, steps = len(self._steps), np.append(self._steps, steps)
         takes, sizes = np.cumsum(np.isnan(steps)), np.abs(np.nan_to_num(steps))
@@ -128,11 +150,8 @@ class Timeline:
         for take in np.flatnonzero(is_other & (totals > _STEPS_JUDGED * longest)):
             row = rows[max(0, int(np.searchsorted(takes, take)) - held)]
             name, before = self._reader.origin(chunk, row)
-            place, rate = (
-                f"{name}, from {self._reader.unit} {chunk.places[row] - before},",
-                self._sampling and self._sampling.rate,
-            )
-            if rate:
+            place = f"{name}, from {self._reader.unit} {chunk.places[row] - before},"
+            if rate := self._sampling and self._sampling.rate:
                 raise _other_rate(place, f"about {rate / ratios[take]:,.3g} Hz", f"{rate:,.5g} Hz")
             raise _other_rate(place, f"one row in {period * ratios[take]:.3g} ticks of its clock", f"one in {period:g}")
 
@@ -156,11 +175,6 @@ def link_files(files: Sequence[LogFile], spans: NDArray[np.float64], clock: Cloc
     for pair in np.array([pair for pair in links if pair[0] != pair[1]]):
         takes[takes == takes[pair].max()] = takes[pair].min()
     return takes
-
-
-def _counted(events: NDArray[np.bool_], before: int) -> NDArray[np.int64]:
-    """The running count, which is quicker so than by `cumsum` where they are few."""
-    return np.arange(before, before + events.sum() + 1).repeat(np.diff([0, *np.flatnonzero(events), len(events)]))
 
 
 def _natural(path: str) -> str:

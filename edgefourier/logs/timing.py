@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.logs import units
-from edgefourier.logs.chunks import Names
+from edgefourier.logs.chunks import Names, run_starts
 from edgefourier.logs.clocks import find_pace
 from edgefourier.logs.columns.surveys import Survey
 from edgefourier.logs.formats.opening import open_readers
@@ -16,7 +16,7 @@ from edgefourier.logs.options import ReadOptions
 from edgefourier.logs.reading import SourceLog
 from edgefourier.logs.schema import TAKES_PER_LOG
 from edgefourier.logs.sources import Batch, LogFile, Source
-from edgefourier.logs.takes import link_files
+from edgefourier.logs.takes import Seen, link_files
 
 
 @dataclass(frozen=True)
@@ -45,16 +45,16 @@ def with_rate(options: ReadOptions, found: Survey, first: Source) -> ReadOptions
 
 
 def time_source(log: SourceLog) -> Timing:
-    spans, takes, sizes = np.full((len(_files(log)), 2), np.nan), set[tuple[int, int, int]](), np.empty((0, 2))
-    for block, files, spans in log.placed_blocks():  # noqa: B007
+    takes, sizes, log = set[tuple[int, int, int]](), np.empty((0, 2)), replace(log, takes=None, seen=Seen())
+    for block in log.blocks():
         if block.takes is not None:
-            rows = np.flatnonzero(np.diff(block.takes, prepend=-1) | np.diff(block.y, prepend=-3))
+            rows = np.union1d(run_starts(block.takes), run_starts(block.y))
             takes.update(
-                zip(*(own[rows].tolist() for own in (files, block.takes % TAKES_PER_LOG, block.y)), strict=True)
+                zip(*np.array([*np.divmod(block.takes[rows], TAKES_PER_LOG), block.y[rows]]).tolist(), strict=True)
             )
         if log.options.sampling:
             sizes = np.concatenate([sizes[:: 1 + len(sizes) // 4096], units.measure(block.x)])
-    return Timing(spans, takes, sizes)
+    return Timing(np.array([log.seen.spans.get(at, (np.nan, np.nan)) for at in range(len(_files(log)))]), takes, sizes)
 
 
 def number_takes(logs: Sequence[SourceLog], timings: Sequence[Timing]) -> tuple[list[SourceLog], Counter[int]]:

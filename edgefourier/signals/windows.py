@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from edgefourier.logs.schema import UNLABELLED, Block, concatenate
@@ -90,10 +92,9 @@ class Cutter:
             self._place, following = self._place + len(own), following + hop * len(own)
         self._held = rows[np.arange(following, len(rows))]
         first = np.array(starts, np.int64)
-        inside = first[:, None] + np.arange(window)
         windows = Windows(
-            rows.x[inside],
-            _agreed(rows.y[inside]),
+            _windows_at(rows.x, first, window),
+            _agreed(_windows_at(rows.y, first, window)),
             None if rows.groups is None else rows.groups[first],
             np.array(recordings, np.int64),
             np.array(places, np.int64),
@@ -129,6 +130,12 @@ class Cutter:
             self._ages[:] = 0
         self._last = rows[np.array([len(block)])]
         return rows[1:], whole[1:], changes | (whole[1:] != whole[:-1])
+
+
+def _windows_at(values: NDArray[Any], starts: NDArray[np.int64], window: int) -> NDArray[Any]:
+    if not len(starts):
+        return np.empty((0, window, *values.shape[1:]), values.dtype)
+    return np.moveaxis(sliding_window_view(values, window, axis=0), -1, 1)[starts]
 
 
 def _agreed(labels: NDArray[np.int32]) -> NDArray[np.int32]:

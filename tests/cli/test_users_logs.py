@@ -194,8 +194,9 @@ def test_accents_match_however_they_are_encoded(run):
     Path("apart.csv").write_text(unicodedata.normalize("NFD", rows.to_csv(index=False)), "utf-8")
     run("pack composed.csv -o new.efp")
     assert run("evaluate new.efp apart.csv") == run("evaluate new.efp composed.csv")
-    steps(["été", unicodedata.normalize("NFD", "été")]).to_csv("both.csv", index=False)
-    assert "differ only in" in run("learn both.csv").err
+    steps(["été", unicodedata.normalize("NFD", "été"), "hiver"]).to_csv("both.csv", index=False)
+    said = run("pack both.csv -o new.efp")
+    assert "2 classes" in said.out and "unlabelled" not in said.out and not said.err
 
 
 def test_a_renamed_category_is_not_passed_over_in_silence(run):

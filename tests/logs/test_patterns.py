@@ -38,7 +38,7 @@ def test_a_pattern_gives_groups(take):
     take(dict.fromkeys(["ann/a.csv", "ann/b.csv", "bo/a.csv"], TAKE), pattern="{group}/{label}.csv")
     log = read_log(".", ReadOptions(pattern="{group}/{label}.csv"))
     groups = concatenate(list(log.blocks())).groups
-    assert [log.group_names[group] for group in groups[::2]] == ["ann", "ann", "bo"]
+    assert [log.seen.groups[group] for group in groups[::2]] == ["ann", "ann", "bo"]
 
 
 @pytest.mark.parametrize(
@@ -65,6 +65,7 @@ def suggested(take, files, **fields):
         ("2031-02-0{1}_{0}_x.csv", "file"),
         ("{2}_{0}_export.csv", "file"),
         ("{0}{1}/data.csv", "folder"),
+        ("{0}/take{1}/data.csv", "folder"),
     ],
 )
 def test_names_that_give_a_class_for_each_take_get_the_pattern_that_would_do(take, form, place):
@@ -91,6 +92,7 @@ def sensor(period, start=0, rows=40, clock="millis", scale=1):
         ("{0}_{1}_{2}.csv", "file"),
         ("{0}/{2}_{1}.csv", "folder"),
         ("{0}/{1}/{3}.csv", "folder"),
+        ("{2}/{0}_{1}.csv", "file"),
     ],
 )
 def test_sensors_are_not_taken_for_takes(take, form, place):

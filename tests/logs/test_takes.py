@@ -8,6 +8,7 @@ import pytest
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs import ReadOptions, infer_schema, open_log, survey, units
+from edgefourier.logs.captures import text
 from edgefourier.logs.finding.search import find_sources
 from edgefourier.logs.options import Sampling
 from edgefourier.logs.schema import concatenate
@@ -63,6 +64,17 @@ def test_a_dropout_breaks_the_signal_and_a_restart_the_take_too(times, expected)
     for name in "ab":
         write(f"takes/{name}.csv", times)
     assert counts(label_from="file") == expected
+
+
+def test_chunks_change_no_mark(monkeypatch):
+    for name in "ab":
+        write(f"takes/{name}.csv", np.concatenate([TICKS[:400] + np.arange(400) // 150 * 2000, TICKS[:40]]))
+    [log], _ = opened(label_from="file")
+    whole = concatenate(list(log.blocks()))
+    monkeypatch.setattr(text, "_BATCH_CHARACTERS", 1)
+    by_row = concatenate(list(open_log("takes", log.schema, log.options).blocks()))
+    assert (by_row.takes.tolist(), by_row.recordings.tolist()) == (whole.takes.tolist(), whole.recordings.tolist())
+    assert (len(set(whole.takes)), len(set(whole.recordings))) == (4, 8)
 
 
 def test_a_gap_where_the_label_changes_begins_a_take():

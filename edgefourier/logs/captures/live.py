@@ -21,6 +21,7 @@ from edgefourier.logs.formats.nanoedge import as_samples
 from edgefourier.logs.options import ReadOptions
 from edgefourier.logs.reading import Numbering
 from edgefourier.logs.schema import Block, Log, Schema
+from edgefourier.logs.takes import Seen, Timeline
 
 AGREEING = 6
 """So many lines of numbers in a run are rows, and no banner."""
@@ -50,7 +51,7 @@ class _LiveLog:
     rows: Numbering
 
     def blocks(self) -> Iterator[Block]:
-        return (block for block, _ in self.rows.blocks())
+        return self.rows.blocks(Timeline(Seen(), np.zeros(1, np.intp)))
 
 
 def whole_lines(data: Iterator[bytes], name: str, encoding: str) -> Iterator[str]:

@@ -1,12 +1,11 @@
 """The lines of a text that are not rows: each is counted and reported, and too many are refused."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from edgefourier.errors import EdgefourierWarning
+from edgefourier.errors import warn
 from edgefourier.logs.captures.shape import Shape
 from edgefourier.logs.captures.syntax import COMMENT, Row
 from edgefourier.logs.captures.text import DAMAGE, Text
@@ -112,7 +111,7 @@ class Noise:
         self._note(f"left out {count(lines, 'line')} {UNLIKE}; the first is line {number}, {line}: {fault}")
 
     def _note(self, message: str) -> None:
-        warnings.warn(f"{self.text.name}: {message}", EdgefourierWarning, 3)
+        warn(f"{self.text.name}: {message}")
 
 
 def _gist(line: str) -> str:

@@ -4,7 +4,6 @@ import codecs
 import gzip
 import io
 import re
-import warnings
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from typing import Any, BinaryIO, ClassVar
 
 import numpy as np
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.options import ReadOptions
 from edgefourier.logs.schema import BLOCK_CELLS
 
@@ -88,7 +87,7 @@ class Text:
         return self.error(line, f"longer than the limit of {MAX_LINE:,} characters")
 
     def note_cut_off(self, line: int) -> None:
-        warnings.warn(f"{self.name}, line {line}: left out the last line, which is cut off", EdgefourierWarning, 2)
+        warn(f"{self.name}, line {line}: left out the last line, which is cut off")
 
 
 @dataclass(frozen=True)

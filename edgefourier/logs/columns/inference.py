@@ -1,9 +1,8 @@
 """From a survey to the schema that a model is built on, and to an account of it for the user."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.cells import Vocabulary
 from edgefourier.logs.chunks import ColumnKind, Names
 from edgefourier.logs.columns.labels import find_classes
@@ -81,7 +80,7 @@ def _some(texts: list[str]) -> str:
 
 def _inputs(survey: Survey) -> tuple[Input, ...]:
     if "" in survey.names:
-        _note("left out a column that has no name, such as a data frame's index")
+        warn("left out a column that has no name, such as a data frame's index")
     inputs = {}
     for column, kind in zip(survey.columns, survey.kinds, strict=True):
         if kind in (ColumnKind.NUMBER, ColumnKind.CATEGORY):
@@ -89,9 +88,9 @@ def _inputs(survey: Survey) -> tuple[Input, ...]:
         else:
             flag = "--numeric" if column.numbers > column.words else "--categorical"
             remedy = f"; {flag} {column.name!r} keeps it" if len(column.vocabulary) <= MAX_CATEGORIES else ""
-            _note(f"left out column {column.name!r}, which looks like {kind.value}{remedy}")
+            warn(f"left out column {column.name!r}, which looks like {kind.value}{remedy}")
         if kind is ColumnKind.NUMBER and column.words and not column.declared:
-            _note(f"{listing(sorted(column.vocabulary))} in column {column.name!r} is read as missing")
+            warn(f"{listing(sorted(column.vocabulary))} in column {column.name!r} is read as missing")
         if kind is ColumnKind.TIMESTAMP and column.trend.falls > max(2 * column.trend.rises, 2):
             raise EdgefourierError(
                 f"{survey.name}: {column.name!r} runs backwards, with the newest row first, and rows are learnt in "
@@ -103,7 +102,3 @@ def _inputs(survey: Survey) -> tuple[Input, ...]:
         return tuple(inputs.values())
     # Later logs without names are matched by position, so a column that is left out keeps its place.
     return tuple(inputs.get(name, Input("")) for name in survey.names if name != survey.label)
-
-
-def _note(message: str) -> None:
-    warnings.warn(message, EdgefourierWarning, 3)

@@ -1,13 +1,11 @@
 """From the labels that a survey counted to classes, unless the column was never meant as the label."""
 
 import re
-import unicodedata
-import warnings
 from collections import Counter
 from difflib import get_close_matches
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.logs.cells import canonical, is_label, is_timestamp, number_named
+from edgefourier.errors import EdgefourierError, warn
+from edgefourier.logs.cells import canonical, is_label, is_timestamp, meaning_of, number_named
 from edgefourier.logs.chunks import UNLIKE
 from edgefourier.logs.columns.kinds import FEW
 from edgefourier.logs.columns.surveys import OTHER_LABEL, Survey
@@ -21,11 +19,11 @@ def find_classes(survey: Survey, *, forced: bool, window: int) -> tuple[str, ...
     """In sorted order. `forced` says that each value is a class, whatever it looks like."""
     counts, where = survey.class_counts, f"{survey.name}: column {survey.label!r}"
     if damaged := [text for text in counts if _is_damaged(text, survey)]:
-        _note(f"{where} holds {listing(damaged)}, which looks cut off or garbled and is not taken as a class")
+        warn(f"{where} holds {listing(damaged)}, which looks cut off or garbled and is not taken as a class")
     if respelt := [text for text in counts if _is_respelt(text, counts)]:
-        _note(f"{where} holds {listing(respelt)} in a few rows, and that is taken for the class in another letter case")
+        warn(f"{where} holds {listing(respelt)} in a few rows, and that is taken for the class that it nearly spells")
     if stray := [text for text in counts if text not in damaged + respelt and _is_stray(text, survey, window)]:
-        _note(f"{where} holds {listing(stray)} for far less than a window, and that is not taken as a class")
+        warn(f"{where} holds {listing(stray)} for far less than a window, and that is not taken as a class")
     classes = canonical(text for text in counts if text not in damaged + respelt + stray)
     if not classes:
         raise EdgefourierError(f"{where} has no labels; label some rows, or {OTHER_LABEL}")
@@ -54,9 +52,9 @@ def _is_damaged(text: str, survey: Survey) -> bool:
 
 
 def _is_respelt(text: str, counts: Counter[str]) -> bool:
-    """A slip of the shift key. One letter may well be a class in either case."""
-    twins = [other for other in counts if other.casefold() == text.casefold() and counts[other] >= 10 * counts[text]]
-    return len(twins) == 1 and len(text) > 1
+    """A slip in typing. One letter may well be a class in either case."""
+    twins = [other for other in counts if meaning_of(other) == meaning_of(text) and counts[other] >= 10 * counts[text]]
+    return len(twins) == 1 and len(text) > 1 and number_named(text) is None
 
 
 def _is_stray(text: str, survey: Survey, window: int) -> bool:
@@ -109,13 +107,7 @@ def _doubt(survey: Survey, classes: tuple[str, ...]) -> str | None:
 def _note_lookalikes(where: str, classes: tuple[str, ...]) -> None:
     groups: dict[float | str, list[str]] = {}
     for text in classes:
-        number = number_named(text)
-        letters = "".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
-        groups.setdefault(letters if number is None else number, []).append(text)
+        groups.setdefault(meaning_of("".join(text.split())), []).append(text)
     for group in groups.values():
         if len(group) > 1:
-            _note(f"{where}: labels {listing(group)} differ only in case, spaces or the like; each is a class")
-
-
-def _note(message: str) -> None:
-    warnings.warn(message, EdgefourierWarning, 4)
+            warn(f"{where}: labels {listing(group)} differ only in case, spaces or the like; each is a class")

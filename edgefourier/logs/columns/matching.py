@@ -1,10 +1,9 @@
 """Which of a later log's columns are a schema's inputs and label."""
 
-import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.cells import Vocabulary, is_missing
 from edgefourier.logs.chunks import Chunk, Names, Reader
 from edgefourier.logs.options import ReadOptions
@@ -33,11 +32,9 @@ class Match:
                 "or name the labels' with --label"
             )
         if self.label is None and known == {True}:
-            warnings.warn(
+            warn(
                 f"{reader.name} has no column {schema.label!r}, so no row has a label; "
-                f"if they are in {name!r}, pass --label {name!r}",
-                EdgefourierWarning,
-                2,
+                f"if they are in {name!r}, pass --label {name!r}"
             )
 
 

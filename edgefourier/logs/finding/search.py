@@ -2,7 +2,6 @@
 
 import glob
 import os
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -10,9 +9,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.cells import Vocabulary
-from edgefourier.logs.finding import paths
+from edgefourier.logs.finding import mistakes, paths
 from edgefourier.logs.finding.exports import TESTING, TRAINING, with_exported_labels
 from edgefourier.logs.finding.folders import EXTENSIONS, choose_logs, identified, is_about_logs, walk
 from edgefourier.logs.formats.opening import extension
@@ -21,6 +20,7 @@ from edgefourier.logs.schema import Schema
 from edgefourier.logs.sources import Batch, LogFile, Logs, Source, Spool
 from edgefourier.text import count, listing
 
+Paths = Iterable[str | PathLike[str]]
 Purpose = Literal["read", "learn", "score", "predict"]
 """To learn leaves out an export's `testing/`, and to score its `training/`. To predict takes no label unasked."""
 _BATCH_BYTES = 1 << 21
@@ -46,14 +46,12 @@ def find_sources(
     return sources
 
 
-def find_logs(logs: Iterable[str | PathLike[str]], options: ReadOptions = DEFAULT_OPTIONS) -> list[Path]:
+def find_logs(logs: Paths, options: ReadOptions = DEFAULT_OPTIONS) -> list[Path]:
     """The given files, and the logs in and below the given folders."""
     return [Path(file.path) for file in _find_files(logs, options, "read", None)]
 
 
-def _find_files(
-    logs: Iterable[str | PathLike[str]], options: ReadOptions, purpose: Purpose, model: Schema | None
-) -> list[LogFile]:
+def _find_files(logs: Paths, options: ReadOptions, purpose: Purpose, model: Schema | None) -> list[LogFile]:
     if options.pattern and options.label_from and "{label" in options.pattern:
         raise EdgefourierError("--pattern and --label-from both give labels; drop one")
     is_told = bool(options.pattern or options.label_from)
@@ -64,8 +62,10 @@ def _find_files(
     unwanted = {"learn": TESTING, "score": TRAINING}.get(purpose)
     files = [file for file, part in parted if part != unwanted] or [file for file, _ in parted]
     if len(files) < len(parted):
-        _note(f"left out {count(len(parted) - len(files), 'file')} of the {unwanted} set; name its folder to use it")
-    plain, exported = files, files[0].label is not None and not is_told
+        warn(
+            f"left out {count(len(parted) - len(files), 'file')} of the {unwanted} set; name only its folder to use it"
+        )
+    exported = files[0].label is not None and not is_told
     files = paths.label_by_place(files, place) if place and not exported else files
     if pattern:
         matched, unmatched = paths.match_pattern(files, pattern)
@@ -73,13 +73,16 @@ def _find_files(
             raise EdgefourierError(f"--pattern {pattern!r} fits no file, such as {files[0].path}")
         if options.pattern or not unmatched or any(file.sensors[1:] for file in matched):
             files, others = matched, others + unmatched
-    elif purpose == "learn" and options.sampling:
-        paths.refuse_sensors_as_takes(plain if place == "file" else files)
-    if purpose == "learn" and options.label_from and model is None and not pattern:
-        paths.refuse_takes_as_classes(files, options.label_from)
+    elif purpose == "learn":
+        if options.sampling:
+            mistakes.refuse_sensors_as_takes(files)
+        if options.label_from == "folder" and model is None:
+            mistakes.refuse_take_folders_as_classes(files)
+        if options.label_from and model is None:
+            mistakes.refuse_takes_as_classes(files, options.label_from)
     if others:
         why = f"they do not fit {pattern!r}" if pattern else "not like the logs beside them"
-        _note(f"left out {listing([file.path for file in others], 3)}: {why}")
+        warn(f"left out {listing([file.path for file in others], 3)}: {why}")
     if model is not None and not is_told:
         classes = Vocabulary(model.classes)
         fits = exported or any(classes.find(str(file.label)) is not None for file in files)
@@ -88,9 +91,7 @@ def _find_files(
     return files
 
 
-def _gather(
-    logs: Iterable[str | PathLike[str]], options: ReadOptions, pattern: str | None
-) -> tuple[list[LogFile], list[LogFile]]:
+def _gather(logs: Paths, options: ReadOptions, pattern: str | None) -> tuple[list[LogFile], list[LogFile]]:
     """The logs, and the files beside them that might have been."""
     found, others = dict[object, LogFile](), list[LogFile]()
     for path in (path for log in logs for path in _expand(Path(log))):
@@ -131,7 +132,3 @@ def _batches(files: list[LogFile], most_bytes: int) -> Iterator[tuple[LogFile, .
             start, size = at, 0
         size += file.size
     yield tuple(files[start:])
-
-
-def _note(message: str) -> None:
-    warnings.warn(message, EdgefourierWarning, 4)

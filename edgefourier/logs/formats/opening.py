@@ -1,13 +1,12 @@
 """Which format's reader takes a source. A library is imported only for the format that needs it."""
 
-import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.captures.text import TextFile
 from edgefourier.logs.chunks import Cells, Chunk, Coded, Names, OnDemand, Reader, encode
 from edgefourier.logs.formats.arff import open_arff
@@ -40,7 +39,7 @@ def open_readers(source: Source, options: ReadOptions, spooling: bool = False) -
         if options.header is None and reader.printed and not reader.named and done == len(files):
             channels = f"each line is taken for {samples.window:,} samples of {len(samples.columns)} channels"
             what = channels if samples.window else "its columns are called x0, x1, ..."
-            warnings.warn(f"{reader.name} has no header, so {what}", EdgefourierWarning, 2)
+            warn(f"{reader.name} has no header, so {what}")
         yield _with_paths(samples, files, options)
     if spool and not spool.is_full:
         source.spooled = kept
@@ -136,8 +135,8 @@ def _with_paths(reader: Reader, files: Sequence[LogFile], options: ReadOptions) 
     def chunks(verbatim: Collection[int]) -> Iterator[Chunk]:
         rows = 0
         for chunk in reader.chunks(verbatim):
-            own = np.zeros(len(chunk), np.int64) if chunk.files is None else chunk.files
-            codes = labels.codes[own]
+            own = np.broadcast_to(0, len(chunk)) if chunk.files is None else chunk.files
+            codes = labels.codes[own] if parts or files[1:] else own
             for code, (at, (_, first, last)) in enumerate(parts, len(labels.words) - len(parts)):
                 start, stop = np.searchsorted(own, [at, at + 1])
                 codes[start:stop][max(0, first - rows) : max(0, last + 1 - rows)] = code

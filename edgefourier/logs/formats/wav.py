@@ -24,7 +24,7 @@ def open_wav(path: str) -> Reader:
     def chunks(_: Collection[int]) -> Iterator[Chunk]:
         with _opened(path) as file:
             first = 1
-            while len(block := file.read(min(block_rows(channels), frames + 1 - first), always_2d=True)):
+            while len(block := file.read(min(block_rows(channels), frames + 1 - first), "float32", True)):
                 yield Chunk(list(block.T * _FULL_SCALE), range(first, first := first + len(block)))
 
     columns, numbers = default_names(channels), dict.fromkeys(range(channels), ColumnKind.NUMBER)

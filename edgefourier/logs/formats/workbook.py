@@ -1,7 +1,6 @@
 """A spreadsheet's workbook, through calamine. Titles, headers and stray rows are judged as those of a text are."""
 
 import re
-import warnings
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
@@ -11,7 +10,7 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.captures.head import HEAD_LINES, shape_of_rows
 from edgefourier.logs.captures.noise import Noise
 from edgefourier.logs.captures.syntax import Row, Syntax
@@ -35,7 +34,7 @@ def open_workbook(path: str, options: ReadOptions) -> Reader:
         with CalamineWorkbook.from_path(path) as book:
             shown = [own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
             sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.start is not None]
-            names = book.sheet_names
+            hidden = [name for name in book.sheet_names if name not in shown]
     except (CalamineError, OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise EdgefourierError(f"cannot read {path} as a workbook ({error}); save the log as CSV") from error
     if not sheets:
@@ -44,11 +43,9 @@ def open_workbook(path: str, options: ReadOptions) -> Reader:
     alike = [own.name for own in sheets if own.height > 1 and own.to_python(nrows=1) == sheet.to_python(nrows=1)]
     if alike[1:]:
         raise EdgefourierError(f"{path} has the same columns on the sheets {listing(alike)}; save each as a file")
-    if others := [
-        name for name in names if name != sheet.name and (name not in shown or name in [s.name for s in sheets])
-    ]:
+    if others := [own.name for own in sheets if own is not sheet] + hidden:
         message = f"{path}: read the longest visible sheet, {sheet.name!r}, and left out {listing(others)}"
-        warnings.warn(f"{message}; to use those, save each as a file", EdgefourierWarning, 2)
+        warn(f"{message}; to use those, save each as a file")
     text = Text(path, options)
     if sheet.width == 1:  # It may be lines that were pasted from a terminal.
         lines = (f"{spell(row[0])}\n" for row in sheet.to_python())
