@@ -6,8 +6,10 @@ import numpy as np
 
 from edgefourier.logs.schema import Input, Schema
 from edgefourier.model import Adaptation, Factor, Kind, Model, Product, fingerprint
+from edgefourier.model.bounds import REPEAT_LIMITS, Bound, Bounds, ranks
 from edgefourier.model.envelope import NEWEST_FORMAT
 from edgefourier.model.pool import DevicePool
+from edgefourier.model.regimes import Regimes, Scales
 from edgefourier.model.teaching import Space, Teaching
 from edgefourier.model.terms import ONE, ZERO, positions
 from edgefourier.signals import Band, Feature, Framing, FrontEnd, Reading, Total, TotalKind
@@ -131,12 +133,48 @@ def pooled(model, seed=0, places=None):
     return replace(model, version=NEWEST_FORMAT, corrected=corrected, pool=pool)
 
 
+def bounded(model, seed=0):
+    """The model with a random bound on each input, and a second on one. Even seeds find most `random_rows` in range."""
+    random, inputs = np.random.default_rng(seed), len(model.schema.inputs)
+    ends = random_rows(seed, inputs + 1, 2) if seed % 2 else np.float32(random.normal([-5, 5], 1, (inputs + 1, 2)))
+    each = (
+        Bound(at % inputs, *sorted(own), bool(random.integers(2)), int(random.choice(REPEAT_LIMITS)))
+        for at, own in enumerate(ranks(ends).tolist())
+    )
+    return replace(model, version=NEWEST_FORMAT, bounds=Bounds(tuple(each)))
+
+
+def with_regimes(model, seed=0, places=None):
+    """A model of normal running, with that one's inputs. Even seeds suit its random rows, and odd ones are wild."""
+    random, inputs, wild = np.random.default_rng(seed), len(model.schema.inputs), seed % 2
+    stored = int(random.integers(1, 4))
+    exponents = random.integers(-20, 40, inputs) if wild else np.full(inputs, 12 if model.front_end is None else 3)
+    usual, least, *spreads = np.uint8(random.integers(*((48, 193) if wild else (88, 104)), (2 + stored, inputs)))
+    means = np.int32(random.integers(-(2**22) + 1, 2**22, (stored, inputs)) >> (0 if wild else 16) << 8)
+    scales = Scales(seed, np.int8(exponents), usual, least if wild else least - 16)
+    places = places or int(random.integers(1, 5))
+    regimes = Regimes(
+        scales, 30 * inputs, 60 * inputs, places, means, np.array(spreads), int(random.integers(stored + 1))
+    )
+    schema, weights = replace(model.schema, classes=("normal",)), np.zeros((1, 1, 1), np.int8)
+    bare = replace(model, schema=schema, terms=(), weights=weights, gates=None, start=0, corrected=0)
+    return replace(bare, version=NEWEST_FORMAT, regimes=regimes, bounds=Bounds(()))
+
+
 def every_kind():
     """Small models of the newest format that have each part between them: the known answers, and the fuzzer's seeds."""
     plain = [random_model(seed, 3, version=NEWEST_FORMAT) for seed in range(8)]
     windowed = [random_signal_model(seed, channels=1 + seed % 2, terms=2) for seed in range(len(FRAMINGS))]
     taught = [teachable(model, seed) for seed, model in enumerate(plain[:4] + windowed[:2])]
-    return [*plain, *windowed, *taught, *(pooled(model, seed) for seed, model in enumerate(plain[:6] + taught[:1]))]
+    watching = [bounded(model, seed) for seed, model in enumerate([*plain[:2], teachable(plain[2], 2)])]
+    watching += [with_regimes(model, seed) for seed, model in enumerate(plain[:2] + windowed[:1])]
+    return [
+        *plain,
+        *watching,
+        *windowed,
+        *taught,
+        *(pooled(model, seed) for seed, model in enumerate(plain[:6] + taught[:1])),
+    ]
 
 
 def random_readings(seed, rows, channels):

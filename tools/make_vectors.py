@@ -41,6 +41,9 @@ def case(model: Model, seed: int) -> dict[str, Any]:
         if model.teaching is not None and (taught := int(random.integers(-8, model.teaching.classes))) >= 0:
             twin.part("teach").teach(row, taught)
             steps[-1]["teach"] = taught
+        if model.regimes is not None:
+            twin.taught().teach(row, 0)
+            steps[-1]["teach"] = 0
     return found | {"steps": steps, "state": twin.save().hex()}
 
 

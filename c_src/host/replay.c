@@ -20,7 +20,8 @@ edgef_status replay(edgef_answer *answers, int16_t *losses, host_device *device,
 
         edgef_step(answers + i, &device->ef, rows + i * inputs, inputs);
         copy_losses(losses, i, device);
-        if (device->asks && (answers[i].unfamiliar || !edgef_ask(&device->asker, &device->ef))) {
+        if (device->asks && ((answers[i].unfamiliar && device->info.parts & EDGEF_PART_TEACH) ||
+                             !edgef_ask(&device->asker, &device->ef))) {
             labels[i] = -1;
         }
         if (i >= delay && labels[due] >= 0 && !(mistakes_only && answers[due].label == labels[due]) &&

@@ -32,6 +32,7 @@
 #define EDGEF_ALL_CONCEPTS 255u         /* for edgef_forget_concept */
 #define EDGEF_ALL_CLASSES 255u          /* for edgef_forget */
 #define EDGEF_MAX_EXAMPLES 65535u       /* of one class, for edgef_teach */
+#define EDGEF_NO_INPUT 0xFFFFu          /* in an answer */
 #define EDGEF_LABEL 0xFFFFu             /* for edgef_name */
 #define EDGEF_CHANNEL 0x2000u           /* for edgef_name: channel c is column EDGEF_CHANNEL + c */
 #define EDGEF_MISSING (-2147483647 - 1) /* for edgef_from_integers */
@@ -39,8 +40,17 @@
 /* The parts of a model, and of a saved state. Each but the core has a switch in edgefourier_config.h. */
 #define EDGEF_PART_SIGNAL 1u /* rows from raw samples */
 #define EDGEF_PART_TEACH 2u  /* classes from examples */
+#define EDGEF_PART_REGIMES 8u /* the regimes of normal running */
+#define EDGEF_PART_BOUNDS 16u /* telling an input that is unlike the log's, and alarms */
 #define EDGEF_PART_POOL 32u  /* concepts of the device's own */
 #define EDGEF_PART_CORE 128u /* the concepts, and what feedback teaches them */
+
+/* Whether an answer says how unfamiliar its row is. Without that it lacks the fields, so firmware cannot ask in vain. */
+#if EDGEF_BOUNDS || EDGEF_TEACH || EDGEF_REGIMES
+#define EDGEF_UNFAMILIAR 1
+#else
+#define EDGEF_UNFAMILIAR 0
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -64,7 +74,7 @@ typedef enum {
 typedef struct {
     uint32_t identity;     /* checksum of all that is executed; names are left out */
     uint32_t schema;       /* fingerprint of how inputs, categories and classes are numbered */
-    uint32_t axes;         /* fingerprint of a teachable model's axes: examples carry over between models that share it */
+    uint32_t axes;         /* fingerprint of what is taught on, axes or scales: that carries over between models that share it */
     uint32_t ram_bytes;    /* exactly what edgef_load needs */
     uint32_t saved_bytes;  /* exactly what edgef_save writes */
     uint16_t inputs;       /* floats in a row */
@@ -83,8 +93,14 @@ typedef struct {
     uint8_t label;      /* the class's number */
     uint8_t confidence; /* its estimated probability, where 255 is 1 */
     uint8_t active;     /* the concept that answered; from `concepts` to `concepts + places`, one of the device's own */
-    uint8_t unfamiliar; /* 1 if the distance is past the threshold that pack set, else 0 */
-    uint32_t distance;  /* squared, to a teachable model's nearest class: noise adds about 36 for each axis */
+#if EDGEF_UNFAMILIAR    /* `export --unfamiliar` turns it on, as does a model that is teachable or has regimes */
+    uint8_t unfamiliar; /* 1 if the row is unlike anything in the log or taught since: its distance is past the limit */
+    uint32_t distance;  /* from what is familiar. Only distance / limit means the same on every row and model */
+    uint16_t limit;
+    uint16_t farthest;  /* the input that is farthest out, or EDGEF_NO_INPUT if no single one is to blame */
+    uint8_t alarm;      /* 1 if enough rows on end were far enough out: see edgef_set_alarm */
+    uint8_t enough;     /* 1 if a model with regimes has been taught enough: lately few rows came as a surprise */
+#endif
 } edgef_answer;
 
 /* Within a handle: where a part is. */
@@ -113,6 +129,12 @@ typedef struct {
 #endif
 #if EDGEF_TEACH
     edgef_part teach;
+#endif
+#if EDGEF_REGIMES
+    edgef_part regimes;
+#endif
+#if EDGEF_BOUNDS
+    edgef_part bounds;
 #endif
 #if EDGEF_POOL
     edgef_part pool;
@@ -160,6 +182,16 @@ unsigned edgef_loss(const edgef *ef, unsigned label);
 /* Make a row from integer readings in the log's own units, with no floating-point code. Each becomes the float that
  * the same number in the log became (the nearest, ties to even), and EDGEF_MISSING becomes a NaN. */
 void edgef_from_integers(float *row, const int32_t *readings, size_t inputs);
+
+#if EDGEF_BOUNDS
+
+/* Raise an answer's `alarm` once `rows` on end have a distance above `level` / 256 of the limit. After loading they are
+ * 256 and 1, and no saved state holds them. A lower level is more sensitive. Neither may be 0.
+ *
+ * Every model of format 3 has bounds. They change no answer's label, and stop no learning. */
+edgef_status edgef_set_alarm(edgef *ef, uint16_t level, uint16_t rows);
+
+#endif
 
 /* ---- Adapting ---- */
 
@@ -273,13 +305,16 @@ void edgef_from_floats(int16_t *samples, const edgef *ef, const float *readings)
 
 #endif
 
-/* ---- Examples, for a model that was packed with --teachable ---- */
-#if EDGEF_TEACH
+/* ---- Examples, for a model that was packed with --teachable or --normal ---- */
+#if EDGEF_TEACH || EDGEF_REGIMES
 
 /* Take a row as an example of a class, in any order. A class is the mean of its examples, which unlike feedback does
  * not fade. One that has EDGEF_MAX_EXAMPLES takes no more, and gives EDGEF_ERR_SPACE.
  *
- * To vet an example, predict it first: if it is familiar and the label is another, it looks like that other class. */
+ * To vet an example, predict it first: if it is familiar and the label is another, it looks like that other class.
+ *
+ * A model that was packed with --normal has one class, 0. Its examples become the unit's own regimes, of which an
+ * answer's `active` is the nearest. It takes any number, counts them up to 1,023, and learns through no other call. */
 edgef_status edgef_teach(edgef *ef, const float *row, size_t inputs, unsigned label);
 
 /* Drop the examples of one class, or of EDGEF_ALL_CLASSES. */

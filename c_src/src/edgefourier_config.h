@@ -12,3 +12,9 @@
 #ifndef EDGEF_TEACH
 #define EDGEF_TEACH 1 /* classes from examples */
 #endif
+#ifndef EDGEF_REGIMES
+#define EDGEF_REGIMES 1 /* the regimes of normal running */
+#endif
+#ifndef EDGEF_BOUNDS
+#define EDGEF_BOUNDS 1 /* telling an input that is unlike the log's, and alarms; every model runs without this */
+#endif

@@ -3,18 +3,18 @@
 import os
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
 from operator import index
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgefourier.api.answers import AnswerReader, Prediction, Predictions
 from edgefourier.api.model import Model, as_model, named_schema, read_small
 from edgefourier.api.reading import ReadKeywords, Rows, one_row
 from edgefourier.api.reasons import Reason, reasons
-from edgefourier.api.teaching import Classes, teach_log, teach_rows, teaching_of, threshold_of, unfamiliarity
+from edgefourier.api.teaching import Classes, teach_log, teach_rows, teaching_of
 from edgefourier.api.windows import WindowReader, file_names, open_for, with_ends
 from edgefourier.errors import EdgefourierError
 from edgefourier.evaluation.margins import margins
@@ -24,25 +24,13 @@ from edgefourier.logs.cells import Vocabulary, spell
 from edgefourier.logs.rows import RowReader
 from edgefourier.logs.schema import TAKES_PER_LOG, Block, Log
 from edgefourier.model import Refusal, decode_state
+from edgefourier.model.bounds import USUAL_LEVEL
 from edgefourier.model.labels import Label
 from edgefourier.model.packed import BIT
 from edgefourier.runtime import Answers, Runtime
-from edgefourier.runtime.native import ANSWER
 from edgefourier.text import listing
 
-FULL_CONFIDENCE = 255
 _OLDEST = 0xFFFF
-_ANSWERS_KEPT = 4096
-
-
-@dataclass(frozen=True)
-class Prediction:
-    label: Label
-    confidence: float
-    """The label's estimated probability, from 0 to 1."""
-    concept: int
-    unfamiliar: float | None = None
-    """If the model is teachable, how unlike every class the row is. Above 1, it is unfamiliar."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,23 +40,6 @@ class Explanation(Prediction):
     """The log odds, base 2, of `label` against `rival`, as the C runtime has them."""
     reasons: tuple[Reason, ...]
     """Strongest first. Their bits add up to `lead` exactly."""
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """The fields of `Prediction`, with an element for each row."""
-
-    label: NDArray[Any]
-    confidence: NDArray[np.float64]
-    concept: NDArray[np.intp]
-    end: NDArray[np.int64] | None = None
-    """If the model has a window, the elements are for windows, and this is each one's last row in its file, from 1."""
-    unfamiliar: NDArray[np.float64] | None = None
-    file: NDArray[np.object_] | None = None
-    """If the log has several files, the one that each is from."""
-
-    def __len__(self) -> int:
-        return len(self.label)
 
 
 class Device:
@@ -160,6 +131,24 @@ class Device:
         """How many each class has been taught."""
         return dict(zip(self.classes, self._runtime.examples, strict=True))
 
+    def set_alarm(self, level: float = 1, rows: int = 1) -> None:
+        """Say when an answer raises its `alarm`. A saved state does not hold this.
+
+        Parameters
+        ----------
+        level : float
+            What `unfamiliar` must pass, from 1/256 to 255. A lower level is more sensitive.
+        rows : int
+            On how many rows or windows on end.
+        """
+        if self._model._contents.bounds is None:
+            raise EdgefourierError("a model of an older format raises no alarms; pack it again")
+        if not (1 / USUAL_LEVEL <= level <= 255 and 1 <= index(rows) <= _OLDEST):
+            raise EdgefourierError(
+                f"level is from 1/256 to 255, and rows from 1 to {_OLDEST:,}; not {level} and {rows}"
+            )
+        self._runtime.set_alarm(round(level * USUAL_LEVEL), rows)
+
     def pin(self, concept: int | None) -> None:
         """Hold a concept that is known to be in force. None lets switching go on."""
         concepts = self._model._contents.concepts
@@ -195,12 +184,13 @@ class Device:
         self._name(Classes.of(self._model))
         return whole
 
-    def __reduce__(self) -> tuple[type["Device"], tuple[Model], tuple[bytes, tuple[str, ...]]]:
-        return Device, (self._model,), (self.save(), self._classes.spare)
+    def __reduce__(self) -> tuple[type["Device"], tuple[Model], tuple[Any, ...]]:
+        saved, watch = self._runtime.__reduce__()[2]
+        return Device, (self._model,), (saved, self._classes.spare, watch)
 
-    def __setstate__(self, state: tuple[bytes, tuple[str, ...]]) -> None:
-        saved, spare = state
-        self.restore(saved)
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        saved, spare, *watch = state
+        self._runtime.__setstate__((saved, b"".join(watch)))
         self._name(Classes(self._classes.own, spare))
 
     def _unlabelled(self, rows: Any) -> Log:
@@ -224,8 +214,8 @@ class Device:
 
     def _name(self, classes: Classes) -> None:
         self._classes = classes
-        # Making a `Prediction` takes longer than classifying a row, and the same few come again and again.
-        self._prediction = lru_cache(_ANSWERS_KEPT)(partial(_prediction, classes.labels, threshold_of(self._model)))
+        self._answers = AnswerReader(self._model._contents, classes)
+        self._prediction = self._answers.one
 
     def _encode(self, row: Any) -> bytes:
         if self._windows:
@@ -240,27 +230,17 @@ class Device:
         return next(self._unlabelled(table).blocks()).x.tobytes()
 
     def _gather(self, log: Log, answer: Callable[[Block], Answers]) -> Predictions:
-        parts, ends = [np.empty(0, ANSWER)], [np.empty(0, np.int64)]
+        parts, ends = [], [np.empty(0, np.int64)]
         names, takes = file_names(log), [np.empty(0, np.int64)]
         for block, own in with_ends(log):
             parts.append(answer(block).fields)
             takes += [] if names is None or block.takes is None else [block.takes]
             ends += [] if own is None else [own]
-        fields = np.concatenate(parts)
-        return Predictions(
-            self._classes.array(fields["label"]),
-            fields["confidence"] / FULL_CONFIDENCE,
-            fields["active"].astype(np.intp),
-            None if self._model._contents.front_end is None else np.concatenate(ends),
-            unfamiliarity(self._model, fields["distance"]),
-            None if names is None else names[np.concatenate(takes) // TAKES_PER_LOG],
+        return replace(
+            self._answers.many(parts),
+            end=None if self._model._contents.front_end is None else np.concatenate(ends),
+            file=None if names is None else names[np.concatenate(takes) // TAKES_PER_LOG],
         )
-
-
-def _prediction(labels: tuple[Label, ...], threshold: int | None, answer: bytes) -> Prediction:
-    [fields] = np.frombuffer(answer, ANSWER)
-    confidence, distance = int(fields["confidence"]) / FULL_CONFIDENCE, int(fields["distance"])
-    return Prediction(labels[fields["label"]], confidence, int(fields["active"]), threshold and distance / threshold)
 
 
 def predict(

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
+from edgefourier.api.answers import tells_unfamiliar
 from edgefourier.api.model import Model, as_model
 from edgefourier.api.reading import ReadKeywords, Rows, counted, is_path
 from edgefourier.api.teaching import Classes
 from edgefourier.api.windows import find_for, open_for, source_of
-from edgefourier.evaluation.details import Groups, GroupScore, Outcomes, Traits
+from edgefourier.evaluation.details import Familiar, Groups, GroupScore, Outcomes, Traits
 from edgefourier.evaluation.trial import Watcher, run_trials
 from edgefourier.files import REPORT, PathLike
 from edgefourier.model.labels import Label
@@ -44,6 +45,10 @@ class Evaluation:
     """By each value of the column that `group` names. One device meets them all, in the log's order."""
     label_every: int
     """The device got one label in this many rows; 0 for none."""
+    unfamiliar: float | None = None
+    """The share of all rows that were unfamiliar, labelled or not. None if the model cannot tell."""
+    familiar_accuracy: float | None = None
+    """The accuracy on the others, which firmware gets if it acts on no unfamiliar row."""
 
 
 def evaluate(
@@ -79,6 +84,7 @@ def evaluate(
     rows = open_for(model, find_for(model, log, y, read, "score"), None, read)
     contents, answers, by_group = model._contents, Classes.of(model).labels, Groups()
     outcomes, watchers = Outcomes(len(answers)), list[Watcher]([by_group.add])
+    watchers.append((familiar := Familiar()).add)
     if report is not None:
         watchers.append(outcomes.add)
     if traits := Traits(contents) if report is not None and contents.front_end else None:
@@ -103,5 +109,7 @@ def evaluate(
         precision=dict(zip(classes, confusion.precision, strict=True)),
         groups=groups,
         label_every=schedules[0].label_every,
+        unfamiliar=familiar.unfamiliar if tells_unfamiliar(contents) else None,
+        familiar_accuracy=familiar.accuracy if tells_unfamiliar(contents) else None,
         **accuracies,
     )

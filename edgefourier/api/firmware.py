@@ -37,6 +37,7 @@ def export(
     keep_names: bool = False,
     compiled: bool = False,
     rate: float | None = None,
+    unfamiliar: bool = False,
 ) -> list[Path]:
     """Write the runtime and the model as sources for one kind of firmware project.
 
@@ -54,13 +55,16 @@ def export(
         Whether the model is C code of its own, which is faster, but cannot be swapped in the field.
     rate : float, optional
         The log's readings a second, at which the example samples, if the model does not hold it.
+    unfamiliar : bool
+        Whether answers in C say what is unfamiliar, which takes code and time. Those of a model that can be taught
+        always do.
 
     Returns
     -------
     list of Path
         The files.
     """
-    return bundles.export(as_model(model)._contents, Path(folder), target, name, keep_names, compiled, rate)
+    return bundles.export(as_model(model)._contents, Path(folder), target, name, keep_names, compiled, rate, unfamiliar)
 
 
 def verify(
@@ -70,6 +74,7 @@ def verify(
     *,
     chip: str | None = None,
     compiled: bool = False,
+    unfamiliar: bool = False,
     progress: Progress = silent,
     **read: Unpack[ReadKeywords],
 ) -> Verification:
@@ -83,6 +88,8 @@ def verify(
     chip : {"cortex-m0", "cortex-m4", "rv32imc", "atmega328p"}, optional
     compiled : bool
         Whether the runtime is compared with the model as `export` compiles it.
+    unfamiliar : bool
+        As for `export`, with `chip` or `compiled`.
     progress : callable
         Is given a stage, a count done and a total.
 
@@ -96,10 +103,10 @@ def verify(
     if not any(map(len, samples.blocks())):
         raise EdgefourierError(f"{rows.name} has no rows of data, so there is nothing to compare")
     if chip is not None:
-        report = verify_on_chip(model._contents, samples, chip, progress, compiled)
+        report = verify_on_chip(model._contents, samples, chip, progress, compiled, unfamiliar)
         return Verification(report.rows, report.first_differing_row, report.difference, report)
     if compiled:
-        parity = verify_compiled(model._contents, samples, progress)
+        parity = verify_compiled(model._contents, samples, progress, unfamiliar)
     else:
         parity = compare(bytes(model), rows if isinstance(rows, WindowLog) else rows.blocks(), progress)
     return Verification(parity.rows, parity.first_difference, parity.detail or None, None)

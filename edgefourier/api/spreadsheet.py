@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Unpack
 
-from edgefourier.api.device import FULL_CONFIDENCE
+from edgefourier.api.answers import FULL_CONFIDENCE, tells_unfamiliar
 from edgefourier.api.model import Model, as_model, named_schema
 from edgefourier.api.reading import Piped, ReadKeywords, Rows
-from edgefourier.api.teaching import Classes, teach_log, unfamiliarity
+from edgefourier.api.teaching import Classes, teach_log
 from edgefourier.api.windows import file_names, open_for, with_ends
 from edgefourier.files import PathLike
 from edgefourier.logs.schema import TAKES_PER_LOG
@@ -36,7 +36,7 @@ def predictions_as_csv(
         classes = teach_log(runtime, classes, model, teach, None, read)
     labels = [cell(text) for text in classes.texts]
     confidences = [f"{level / FULL_CONFIDENCE:.3f}" for level in range(FULL_CONFIDENCE + 1)]
-    more = ",end" * (contents.front_end is not None) + ",unfamiliar" * (contents.teaching is not None)
+    more = ",end" * (contents.front_end is not None) + ",unfamiliar" * tells_unfamiliar(contents)
     header = f"prediction,confidence,concept{more}"
     if isinstance(log, Piped):
         yield f"{header}\n"  # At once, since opening waits for the first row.
@@ -48,8 +48,8 @@ def predictions_as_csv(
         lines = [f"{labels[label]},{confidences[level]},{concept}" for label, level, concept in answers.table.tolist()]
         if ends is not None:
             lines = [f"{line},{end}" for line, end in zip(lines, ends.tolist(), strict=True)]
-        if (ratios := unfamiliarity(model, answers.distances)) is not None:
-            lines = [f"{line},{ratio:.4f}" for line, ratio in zip(lines, ratios.tolist(), strict=True)]
+        if tells_unfamiliar(contents):
+            lines = [f"{line},{ratio:.4f}" for line, ratio in zip(lines, answers.unfamiliarity.tolist(), strict=True)]
         if files is not None and block.takes is not None:
             lines = [
                 f"{line},{cell(name)}" for line, name in zip(lines, files[block.takes // TAKES_PER_LOG], strict=True)

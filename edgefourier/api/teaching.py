@@ -108,16 +108,5 @@ def teach_log(runtime: Runtime, classes: Classes, model: Model, log: Rows, y: An
     return classes.kept(runtime.examples)
 
 
-def threshold_of(model: Model) -> int | None:
-    """The distance at which a row's unfamiliarity is 1, if the model is teachable."""
-    teaching = model._contents.teaching
-    return None if teaching is None else max(teaching.threshold, 1)
-
-
-def unfamiliarity(model: Model, distances: NDArray[np.uint32]) -> NDArray[np.float64] | None:
-    threshold = threshold_of(model)
-    return None if threshold is None else distances / threshold
-
-
 def _unnamed(spare: int) -> str:
     return f"spare {spare + 1}"

@@ -145,7 +145,7 @@ def _pack(parser: ArgumentParser) -> None:
     add("--like", metavar="OLD", help="keep that model's numbering, budgets and label rate, to replace it")
     add("--no-refine", action="store_false", dest="refine", help="pack the learner's own spectra")
     add = parser.add_argument_group("teaching the device").add_argument
-    add("--teachable", action="store_true", help="let a device learn classes from examples, and know unfamiliar rows")
+    add("--teachable", action="store_true", help="let a device learn classes from examples")
     add("--spare-classes", metavar="N", type=int, help="leave room for N classes that exist only once taught")
     add("--false-alarms", metavar="SHARE", type=float, help="of ordinary rows, to call unfamiliar (default: 0.01)")
     add = parser.add_argument_group("raw samples").add_argument
@@ -175,6 +175,7 @@ def _evaluate(parser: ArgumentParser) -> None:
 def _verify(parser: ArgumentParser) -> None:
     parser.add_argument("--chip", choices=CHIPS, help="compare the host with this emulated chip, and measure it")
     parser.add_argument("--compiled", action="store_true", help="check the model compiled to C, not its tables")
+    parser.add_argument("--unfamiliar", action="store_true", help="build it as export --unfamiliar does")
 
 
 def _export(parser: ArgumentParser) -> None:
@@ -184,6 +185,7 @@ def _export(parser: ArgumentParser) -> None:
     add("--name", help="the prefix of the model's files and C names (default: model)")
     add("--keep-names", action="store_true", help="keep the names of inputs and categories in flash")
     add("--compiled", action="store_true", help="write the model as C code: faster, but not replaceable in the field")
+    add("--unfamiliar", action="store_true", help="let C answers say that a row is unlike the log, and raise alarms")
     add("--rate", type=float, metavar="HZ", help="the log's readings a second, if the model does not hold it")
 
 

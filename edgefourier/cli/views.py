@@ -44,6 +44,13 @@ def evaluation(result: Evaluation, report: str | None, noun: str) -> Iterator[st
     yield from table([header, *classes], "<" + ">" * (3 + len(shown)))
     if result.unknown_labels:
         yield f"  and {count(result.unknown_labels, noun)} of classes that the model lacks, counted as misses"
+    if result.unfamiliar:
+        others = (
+            ""
+            if result.familiar_accuracy is None
+            else f" On the others, accuracy is {percent(result.familiar_accuracy)}."
+        )
+        yield from ("", f"{percent(result.unfamiliar)} of the {noun}s were unfamiliar.{others}")
     if result.groups:
         worst = sorted(result.groups.items(), key=lambda item: item[1].accuracy)
         groups = [(name, f"{own.rows:,}", percent(own.accuracy), percent(own.frozen)) for name, own in worst]
@@ -67,7 +74,8 @@ def evaluation_fields(result: Evaluation) -> dict[str, Any]:
 def explanation(result: Explanation, place: str, all_terms: bool) -> Iterator[str]:
     yield f"At {place}, concept {result.concept} answers {result.label}, with a confidence of {result.confidence:.3f}."
     if result.unfamiliar is not None and result.unfamiliar > 1:
-        yield f"It is unfamiliar: {result.unfamiliar:.1f} times as far from every class as the threshold allows."
+        blamed = f", most of all in {result.farthest}" if result.farthest else ""
+        yield f"It is unfamiliar: {result.unfamiliar:.1f} times as far out as the limit{blamed}."
     yield from (f"Its lead over {result.rival} is {result.lead:.2f} bits, each of which doubles the odds:", "")
     shown = len(result.reasons) if all_terms or len(result.reasons) == _REASONS_SHOWN + 1 else _REASONS_SHOWN
     rows = [(one.bits, one.term, ", ".join(map(_reading, one.inputs.values()))) for one in result.reasons[:shown]]

@@ -19,10 +19,10 @@ from edgefourier.codegen.sources import TEMPLATES, Names, enum, render, self_tes
 from edgefourier.errors import EdgefourierError
 from edgefourier.model import Model, encode, identity
 from edgefourier.model.envelope import NEWEST_FORMAT
-from edgefourier.model.parts import CORE, PARTS
+from edgefourier.model.parts import BOUNDS, CORE, PARTS, Part
 from edgefourier.model.state import record_bytes
 from edgefourier.runtime import twin
-from edgefourier.runtime.twin.parts import ANSWER_FIELDS
+from edgefourier.runtime.twin.parts import ANSWER_FIELDS, UNFAMILIAR_FIELDS
 
 _NAME = re.compile(r"(?!edgef(ourier)?(_|$))[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _MAX_NAME = 32
@@ -47,11 +47,13 @@ def export(
     keep_names: bool = False,
     compiled: bool = False,
     rate: float | None = None,
+    unfamiliar: bool = False,
 ) -> list[Path]:
     """Write a library for one of `TARGETS` into a folder, all or nothing, and return the paths of its files.
 
     `name` starts the model's file names and C names, so models of different names can share a folder and a binary.
     Only the classes' names stay in the model's bytes, unless `keep_names`. A `compiled` model is C code of its own.
+    Its bounds are switched on if firmware is to ask what is `unfamiliar`, as it does of a model that can be taught.
     An earlier export is brought up to date; a file that the user wrote or changed is never overwritten.
     """
     if target not in TARGETS:
@@ -63,7 +65,7 @@ def export(
         )
     rate = _rate(model, rate)
     if target != "micropython":
-        files = c_files(model, target, name, keep_names, compiled, rate, _switches_in(folder))
+        files = c_files(model, target, name, keep_names, compiled, rate, _switches_in(folder), unfamiliar)
         return write_files(folder, files, replacing="src/edgefourier")
     if compiled:
         raise EdgefourierError(
@@ -80,11 +82,14 @@ def c_files(
     compiled: bool = False,
     rate: float | None = None,
     switches: dict[str, list[str]] | None = None,
+    unfamiliar: bool = False,
 ) -> dict[str, str]:
     """The text of each file of a bundle, by its path there. `switches` are those of the models that it joins."""
     values, (path, example) = _values(model, name, keep_names, compiled), _EXAMPLES[target]
-    values |= {"target": target, "rate": rate, "version": __version__}
-    switches = (switches or {}) | {name: ["tables"] * (not compiled) + [part.name for part in model.parts]}
+    values |= {"target": target, "rate": rate, "version": __version__, "watches": BOUNDS in parts_on(model, unfamiliar)}
+    switches = (switches or {}) | {
+        name: ["tables"] * (not compiled) + [part.name for part in parts_on(model, unfamiliar)]
+    }
     sources = filter(Path.is_file, sorted(RUNTIME.rglob("*")))
     files = {f"src/{each.relative_to(RUNTIME).as_posix()}": each.read_text("utf-8") for each in sources}
     files["src/edgefourier_config.h"] = render("config.h", parts=PARTS, switches=set().union(*switches.values()))
@@ -95,6 +100,14 @@ def c_files(
         templates[place.replace("example/", f"examples/{name}/")] = f"{target}/{place}"
     templates[f"examples/{name}/{path.format(name)}"] = example
     return files | {place: render(template, **values) for place, template in templates.items()}
+
+
+def parts_on(model: Model, unfamiliar: bool) -> list[Part]:
+    """Those that its firmware is built with. It pays for the bounds only if it asks."""
+    if unfamiliar and not (model.bounds or model.teaching):
+        raise EdgefourierError("a model of an older format cannot tell what is unfamiliar; pack it again")
+    asks = unfamiliar or model.teaching is not None or model.regimes is not None
+    return [part for part in model.parts if asks or part is not BOUNDS]
 
 
 def _rate(model: Model, given: float | None) -> float | None:
@@ -142,6 +155,7 @@ def _values(model: Model, name: str, keep_names: bool, compiled: bool) -> dict[s
         "calls": calls_of(model),
         "integers": terms.takes_integers(model),
         "answer_fields": ANSWER_FIELDS,
+        "unfamiliar_fields": UNFAMILIAR_FIELDS,
         "steps": steps,
         "digests": _digests(model, data, steps),
     }

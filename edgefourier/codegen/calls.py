@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from edgefourier.model import Model
-from edgefourier.model.parts import POOL, SIGNAL, TEACH, Part
+from edgefourier.model.parts import BOUNDS, POOL, REGIMES, SIGNAL, TEACH, Part
 
 _STATE, _READ_STATE = ("", "state"), ("const ", "state")
 _ROW, _ANSWER, _LABEL = ("const float *", "row"), ("edgef_answer *", "answer"), ("unsigned ", "label")
@@ -54,6 +54,7 @@ CALLS = (
     Call("edgef_status ", "features", (("float *", "row"), _STATE), SIGNAL),
     Call("void ", "restart", (_STATE,), SIGNAL),
     Call("void ", "from_floats", (("int16_t *", "samples"), _READ_STATE, ("const float *", "readings")), SIGNAL),
+    Call("edgef_status ", "set_alarm", (_STATE, ("uint16_t ", "level"), ("uint16_t ", "rows")), BOUNDS),
     Call("edgef_status ", "teach", (_STATE, _ROW, _LABEL), TEACH),
     Call("edgef_status ", "forget", (_STATE, _LABEL), TEACH),
     Call("unsigned ", "examples", (_READ_STATE, _LABEL), TEACH),
@@ -63,4 +64,5 @@ CALLS = (
 
 
 def calls_of(model: Model) -> list[Call]:
-    return [call for call in CALLS if call.part is None or call.part in model.parts]
+    parts = [*model.parts, *[TEACH] * (REGIMES in model.parts)]  # regimes are taught by the same calls
+    return [call for call in CALLS if call.part is None or call.part in parts]

@@ -7,14 +7,17 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from edgefourier.codegen.bundles import parts_on
 from edgefourier.emulation.chips import BY_NAME, HOST, Chip
 from edgefourier.emulation.program import Program, Reply, holds_integers
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.schema import Log
 from edgefourier.model import Model, encode
+from edgefourier.model.parts import BOUNDS, TEACH
 from edgefourier.progress import Progress, silent
 from edgefourier.runtime import Runtime
 from edgefourier.runtime.parity import Action, Parity, Turn, in_words, on_runtime, turns
+from edgefourier.runtime.twin.parts import ANSWER_FIELDS, UNFAMILIAR_FIELDS
 from edgefourier.signals.rows import WindowLog
 
 
@@ -63,12 +66,12 @@ class ChipReport:
     sample_instructions: float | None = None
     """Push, features and step together, for each sample of each channel of an unbroken signal."""
     teach_instructions: float | None = None
-    """For an example. None unless the model is teachable, and some row was taught."""
+    """For an example. None unless the model can be taught, and some row was taught."""
     teach_instructions_worst: int | None = None
 
 
 def verify_on_chip(
-    model: Model, log: Log, chip: str, progress: Progress = silent, compiled: bool = False
+    model: Model, log: Log, chip: str, progress: Progress = silent, compiled: bool = False, unfamiliar: bool = False
 ) -> ChipReport:
     """Predict, observe and, where it has a label, feed back each row, both on the host and on one of `CHIPS`.
 
@@ -77,19 +80,21 @@ def verify_on_chip(
     """
     if chip not in BY_NAME:
         raise EdgefourierError(f"there is no chip {chip!r}; choose from {', '.join(BY_NAME)}")
-    return compare(model, log, BY_NAME[chip], progress, compiled)
+    return compare(model, log, BY_NAME[chip], progress, compiled, unfamiliar)
 
 
-def verify_compiled(model: Model, log: Log, progress: Progress = silent) -> Parity:
+def verify_compiled(model: Model, log: Log, progress: Progress = silent, unfamiliar: bool = False) -> Parity:
     """The same for the compiled model, built with the host's own compiler."""
     with TemporaryDirectory() as folder:
-        return _Comparison(model, log, HOST, Path(folder), compiled=True).run(progress)
+        return _Comparison(model, log, HOST, Path(folder), compiled=True, unfamiliar=unfamiliar).run(progress)
 
 
-def compare(model: Model, log: Log, chip: Chip, progress: Progress = silent, compiled: bool = False) -> ChipReport:
+def compare(
+    model: Model, log: Log, chip: Chip, progress: Progress = silent, compiled: bool = False, unfamiliar: bool = False
+) -> ChipReport:
     """`verify_on_chip` for any chip."""
     with TemporaryDirectory() as folder:
-        found = _Comparison(model, log, chip, Path(folder), compiled)
+        found = _Comparison(model, log, chip, Path(folder), compiled, unfamiliar)
         parity, code_bytes = found.run(progress), found.program.code_bytes()
     predict, step, observe, feedback, teach = (found.costs[action.name] for action in Action)
     report = ChipReport(
@@ -147,11 +152,12 @@ class _Cost:
 
 
 class _Comparison:
-    def __init__(self, model: Model, log: Log, chip: Chip, folder: Path, compiled: bool) -> None:
+    def __init__(self, model: Model, log: Log, chip: Chip, folder: Path, compiled: bool, unfamiliar: bool) -> None:
         chip.require_tools()
         self._model, self._log, self._chip, self._host = model, log, chip, Runtime(encode(model))
-        self.integers = compiled and holds_integers(model, log)
-        self.program = Program(chip, folder, model, compiled, self.integers)
+        self._judges = not {BOUNDS, TEACH}.isdisjoint(parts_on(model, unfamiliar)) or model.regimes is not None
+        self.integers = compiled and holds_integers(model, log, every_input=self._judges)
+        self.program = Program(chip, folder, model, compiled, self.integers, unfamiliar)
         self.costs: defaultdict[str, _Cost] = defaultdict(_Cost)
         self.stack_bytes = self.state_bytes = 0
 
@@ -159,7 +165,12 @@ class _Comparison:
         front_end, rows = self._model.front_end, 0
         log = self._log.blocks() if front_end is None else WindowLog(self._log, front_end)
         for batch, job in self.program.batches(turns(self._model, log)):
-            outcome = self.program.run(self._host.save(), batch, job)
+            saved, self._host = (
+                self._host.save(),
+                Runtime(encode(self._model)),
+            )  # as the chip, it keeps only what is saved
+            self._host.restore(saved)
+            outcome = self.program.run(saved, batch, job)
             self.stack_bytes, self.state_bytes = max(self.stack_bytes, outcome.stack_bytes), outcome.state_bytes
             for turn, replies in zip(batch, outcome.turns, strict=True):
                 rows += 1
@@ -183,6 +194,10 @@ class _Comparison:
                 return f"{subject}'s features were {row.tolist()}; the host's {turn.row.tolist()}"
         for (action, label), reply in zip(turn.actions, replies, strict=True):
             self.costs[action.name].add(reply.cost)
-            if (expected := on_runtime(self._host, turn.row, action, label)) != reply.numbers:
+            expected = on_runtime(self._host, turn.row, action, label)
+            if expected and not self._judges:
+                for name in UNFAMILIAR_FIELDS:
+                    expected[ANSWER_FIELDS.index(name)] = 0
+            if expected != reply.numbers:
                 return f"{subject} gave {in_words(reply.numbers)}; the host gave {in_words(expected)}"
         return None

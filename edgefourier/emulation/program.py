@@ -15,7 +15,7 @@ from edgefourier.logs.schema import Log
 from edgefourier.model import Model, encode
 from edgefourier.model.state import record_bytes
 from edgefourier.runtime.parity import Turn
-from edgefourier.runtime.twin.parts import ANSWER_FIELDS
+from edgefourier.runtime.twin.parts import ANSWER_FIELDS, UNFAMILIAR_FIELDS
 
 _OTHER_RAM = 340
 """The watched stack, the program's own frames and the print buffer."""
@@ -41,28 +41,30 @@ class Outcome:
     saved: bytes
 
 
-def holds_integers(model: Model, log: Log) -> bool:
+def holds_integers(model: Model, log: Log, every_input: bool) -> bool:
     """Whether the model takes integers, and the log has nothing else."""
     with np.errstate(invalid="ignore"):
         fits = ((block.x == np.rint(block.x)) & (np.abs(block.x) < 2**31) | np.isnan(block.x) for block in log.blocks())
-        read = slice(None) if model.parts else model.used_inputs
+        read = slice(None) if every_input else model.used_inputs
         return takes_integers(model) and all(each[:, read].all() for each in fits)
 
 
 class Program:
     """Compiled once for a chip, and run anew on each batch of turns that fits its flash."""
 
-    def __init__(self, chip: Chip, folder: Path, model: Model, compiled: bool, integers: bool) -> None:
+    def __init__(
+        self, chip: Chip, folder: Path, model: Model, compiled: bool, integers: bool, unfamiliar: bool
+    ) -> None:
         self._chip, self._folder, self._model, self._integers = chip, folder, model, integers
         saved_bytes, row_bytes = sum(record_bytes(model).values()), 4 * len(model.schema.inputs)
         ram = model.device_bytes + max(saved_bytes, row_bytes) - row_bytes * (model.front_end is not None)
         self._require("RAM", ram + _OTHER_RAM, chip.ram_bytes, "a smaller --max-ram, or fewer inputs")
-        for name, text in c_files(model, compiled=compiled).items():
+        for name, text in c_files(model, compiled=compiled, unfamiliar=unfamiliar).items():
             if name.startswith("src/"):
                 (folder / name).parent.mkdir(exist_ok=True, parents=True)
                 (folder / name).write_text(text, "utf-8")
         self._own = [chip.compile(folder, source) for source in sorted(folder.glob("src/*.c"))]
-        fields = " ".join(f"FIELD({name})" for name in ANSWER_FIELDS)
+        fields = " ".join(f"{'ASKED_' * (name in UNFAMILIAR_FIELDS)}FIELD({name})" for name in ANSWER_FIELDS)
         defines = f"-DINTEGERS={int(integers)}", f"-DANSWER_FIELDS={fields}"
         self._objects = [*self._own, chip.compile(folder, FIRMWARE / "replay.c", *defines), *chip.support(folder)]
         self._compiled, self.model_bytes = compiled, 0 if compiled else len(encode(model.stripped()))
@@ -73,7 +75,7 @@ class Program:
     def code_bytes(self) -> int:
         """Of loading, answering and learning. With tables, a row is predicted and then observed."""
         on_rows = ["step"] if self._compiled else ["predict", "observe"]
-        on_rows += ["feedback", *["teach"] * (self._model.teaching is not None)]
+        on_rows += ["feedback", *["teach"] * bool(self._model.teaching or self._model.regimes)]
         names = ["load", *["push", "features"] * (self._model.front_end is not None)]
         names += [name + "_integers" * self._integers for name in on_rows]
         prefix = "model" if self._compiled else "edgef"

@@ -46,6 +46,28 @@ class Groups:
         return {name: GroupScore(rows, hits / rows, frozen / rows) for name, (rows, hits, frozen) in counts.items()}
 
 
+class Familiar:
+    """How many rows were familiar, and how well those were answered."""
+
+    def __init__(self) -> None:
+        self._counts = np.zeros(4, np.int64)
+
+    def add(self, block: Block, answers: Answers, frozen: NDArray[np.uint8]) -> None:
+        familiar = answers.fields["unfamiliar"] == 0
+        scored = familiar & (block.y != UNLABELLED)
+        self._counts += len(block), (~familiar).sum(), scored.sum(), (scored & (answers.labels == block.y)).sum()
+
+    @property
+    def unfamiliar(self) -> float:
+        rows, unfamiliar, _, _ = self._counts.tolist()
+        return float(unfamiliar / max(rows, 1))
+
+    @property
+    def accuracy(self) -> float | None:
+        _, _, scored, hits = self._counts.tolist()
+        return hits / scored if scored else None
+
+
 class Outcomes:
     """Answers that were right, wrong or had no label to be judged by."""
 

@@ -29,7 +29,7 @@ def describe_adaptation(model: Model) -> Iterator[str]:
     if switches or corrects:
         yield _belief(model)
     elif not (model.teaching or levels or settings.memory_cap or settings.memory_bonus):
-        yield "It does not adapt: a row always gets the same answer."
+        yield "It does not adapt: a row always gets the same class."
 
 
 def _belief(model: Model) -> str:

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from edgefourier.logs.schema import Input, Schema
 from edgefourier.model.adaptation import Adaptation
+from edgefourier.model.bounds import Bounds
 from edgefourier.model.envelope import NEWEST_FORMAT
 from edgefourier.model.parts import HANDLE_BYTES as PART_HANDLE_BYTES
 from edgefourier.model.parts import PARTS, Part
 from edgefourier.model.pool import DevicePool
+from edgefourier.model.regimes import Regimes
 from edgefourier.model.teaching import Teaching
 from edgefourier.model.terms import ONE, Factor, Term
 from edgefourier.signals import FrontEnd
@@ -53,6 +55,10 @@ class Model:
     """How a device learns classes from examples, if it can."""
     pool: DevicePool | None = None
     """The places in which a device keeps concepts of its own, if it has any."""
+    regimes: Regimes | None = None
+    """The ways of running that are normal, if that is all that it knows. It then has one class and no terms."""
+    bounds: Bounds | None = None
+    """What its log's inputs were like. Models of formats 1 and 2 lack them."""
     version: int = NEWEST_FORMAT
     """The format of its file. It is part of the identity, so a model that is read from an old file keeps it."""
     skipped: tuple[tuple[int, bytes], ...] = ()
@@ -69,6 +75,8 @@ class Model:
 
     @property
     def used_inputs(self) -> list[int]:
+        if self.regimes is not None:
+            return list(range(len(self.schema.inputs)))
         return sorted({term.input for term in self.terms if isinstance(term, Factor)})
 
     @property

@@ -181,7 +181,7 @@ def leads(model: Model) -> NDArray[np.float64]:
     weights, classes = model.weights.astype(np.float64), len(model.schema.classes)
     if classes == 2:
         weights = np.concatenate([np.zeros_like(weights), weights], axis=1)
-    bits: NDArray[np.float64] = (weights - weights.mean(axis=1, keepdims=True)) * classes / (classes - 1)
+    bits: NDArray[np.float64] = (weights - weights.mean(axis=1, keepdims=True)) * classes / max(classes - 1, 1)
     return bits * model.bits_per_weight
 
 

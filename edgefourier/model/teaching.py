@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.logs.schema import MAX_CLASSES
+from edgefourier.model.bounds import BOUND_BYTES, ranks
 from edgefourier.model.refusal import Refusal, Status, require
 from edgefourier.model.terms import Term, term_values
 
@@ -20,7 +21,6 @@ CENTRE, MAX_POSITION = 128, 255
 EXAMPLE = 16
 """The weight of one."""
 SHARPNESS_UNIT = 16
-BOUND_BYTES = 6
 
 _FIELDS = struct.Struct(">IHBBBBBB")
 
@@ -81,13 +81,6 @@ class Teaching:
         weights = EXAMPLE * sums[:, :1] + stored
         means: NDArray[np.int64] = (EXAMPLE * sums[:, 1:] + stored * self.means + weights // 2) // weights.clip(1)
         return means
-
-
-def ranks(x: NDArray[np.float32]) -> NDArray[np.int64]:
-    """The top halves of floats, in the floats' order. A missing value has rank 0."""
-    halves = np.ascontiguousarray(x).view(np.uint32).astype(np.int64) >> 16
-    magnitude = halves & 0x7FFF
-    return np.where(magnitude > 0x7F80, 0, np.where(halves > 0x7FFF, 0x8000 - magnitude, 0x8000 + magnitude))
 
 
 def teaching_ram_bytes(axes: int, classes: int) -> int:

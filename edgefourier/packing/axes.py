@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from edgefourier.learning.sample import Sample
 from edgefourier.model import Factor, Kind
-from edgefourier.model.teaching import MAX_SHIFT, Space, ranks
+from edgefourier.model.teaching import MAX_SHIFT, Space
 from edgefourier.model.terms import term_values
+from edgefourier.packing.bounds import find_range
 
 _NOISE = 6  # its standard deviation on every axis, in positions
 _SESSION_NOISE = 0.2  # the share of the spread between sessions that counts as noise; teaching removes the rest
@@ -19,8 +20,6 @@ _OWN_SIGNAL = 0.01  # the same of the spread within them, for a log in which ses
 _SHRINKAGE, _RIDGE = 0.15, 0.01  # of each term's noise, and of its variance
 _SPANS = 4  # of a class's rows, which stand in for sessions where it has only one, or hardly two rows in each
 _REACH = 96  # how far from the centre a class's mean may lie
-_MARGIN = 0.5  # of an input's range, on either side of it
-_RARE = 0.002  # readings this far out do not count towards the range, nor missing ones that are this rare
 
 
 class Cells:
@@ -59,7 +58,7 @@ class Cells:
         return [each.T @ each for each in deviations]
 
 
-def find_space(cells: Cells, terms: tuple[Factor, ...], count: int) -> Space:
+def find_space(cells: Cells, terms: tuple[Factor, ...], count: int, overlap: int) -> Space:
     """The `count` axes that have the most signal for their noise, and a bound on the input of each ramp."""
     values = term_values(terms, cells.x)[1:].T.astype(np.float64)
     within, sessions, classes = cells.spreads(values)
@@ -74,26 +73,20 @@ def find_space(cells: Cells, terms: tuple[Factor, ...], count: int) -> Space:
     weights = np.pad(np.rint(axes * 2**shift).clip(-127, 127).astype(np.int8), ((0, 0), (1, 0)))
     inputs = [term.input for term in terms if term.kind is Kind.RAMP]
     fingerprint = zlib.crc32(weights.tobytes() + np.array([term.origin for term in terms], ">u4").tobytes())
-    return Space(fingerprint, weights, shift, _bounds(cells.x, inputs), stride=0)
+    return Space(fingerprint, weights, shift, _bounds(cells.x, inputs, overlap), stride=0)
 
 
-def widened(space: Space, cells: Cells) -> Space:
+def widened(space: Space, cells: Cells, overlap: int) -> Space:
     """The same space, with bounds that take in these rows too."""
-    old, new = space.bounds, _bounds(cells.x, space.bounds[:, 0].tolist())
+    old, new = space.bounds, _bounds(cells.x, space.bounds[:, 0].tolist(), overlap)
     bounds = np.column_stack([old[:, 0], np.minimum(old[:, 1], new[:, 1]), np.maximum(old[:, 2], new[:, 2])])
     return replace(space, bounds=bounds)
 
 
-def _bounds(x: NDArray[np.float32], inputs: list[int]) -> NDArray[np.uint16]:
+def _bounds(x: NDArray[np.float32], inputs: list[int], overlap: int) -> NDArray[np.uint16]:
     """A ramp saturates, so only a bound can tell a broken sensor from the least or the greatest true reading."""
-    bounds = []
-    for at in inputs:
-        column = x[:, at]
-        known = column[np.isfinite(column)].astype(np.float64)
-        low, high = np.quantile(known, [_RARE, 1 - _RARE]) if len(known) else (-1e39, 1e39)
-        with np.errstate(over="ignore"):
-            least, greatest = ranks((np.array([low, high]) + _MARGIN * (high - low) * np.array([-1, 1])).astype("f4"))
-        bounds.append((at, 0 if np.isnan(column).mean() > _RARE else least, greatest))
+    found = (find_range(x[:, at], at, overlap) for at in inputs)
+    bounds = [(each.input, 0 if each.may_be_missing else each.least, each.greatest) for each in found]
     return np.array(bounds, np.uint16).reshape(-1, 3)
 
 

@@ -26,6 +26,7 @@ from edgefourier.signals.choice import Chooser
 from edgefourier.signals.framing import framing_for
 from edgefourier.signals.front_end import MAX_CHANNELS, Channel, exponent_for
 from edgefourier.signals.hindsight import without_hindsight
+from edgefourier.signals.loudness import with_loudness
 from edgefourier.signals.sample import WindowSampler
 from edgefourier.signals.tally import Tally
 from edgefourier.signals.windows import Cutter
@@ -79,6 +80,7 @@ def window_rows(
     schema = logs[0].schema
     blank = blank_front_end(windowing, schema, found, logs[0].options)
     front_end, tally, share = choose_front_end(blank, logs, found, like, options, engine)
+    front_end = front_end if like else with_loudness(front_end)
     tell(describe_windows(front_end, tally))
     takes = found.label_changes < 2 * tally.recordings
     return Rows(
@@ -87,6 +89,7 @@ def window_rows(
         options_behind(front_end, schema, options, takes),
         fingerprint=1,
         finish=lambda packed: Packed(join(packed.model, front_end, like), discounted(packed.forecast, share)),
+        front_end=front_end,
     )
 
 

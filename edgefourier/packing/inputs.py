@@ -8,6 +8,7 @@ from edgefourier.logs.schema import Block, Log
 from edgefourier.model import Model, fingerprint
 from edgefourier.packing.forecast import Packed
 from edgefourier.packing.options import Options
+from edgefourier.signals import FrontEnd
 from edgefourier.signals.hint import suggest_window
 
 
@@ -23,6 +24,8 @@ class Rows:
     """Looks at a sample of the rows before they are learnt."""
     finish: Callable[[Packed], Packed] = lambda packed: packed
     """Puts the input in front of the model that was fitted to the rows."""
+    front_end: FrontEnd | None = None
+    """What made the rows, if they are of windows."""
 
 
 def plain_rows(logs: Sequence[Log], count: int, options: Options, like: Model | None) -> Rows:

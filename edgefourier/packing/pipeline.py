@@ -18,6 +18,7 @@ from edgefourier.logs.options import Sampling
 from edgefourier.logs.schema import Log
 from edgefourier.logs.sources import Logs
 from edgefourier.model import Model, fingerprint
+from edgefourier.packing.bounds import set_aside, with_bounds
 from edgefourier.packing.budget import check_budget
 from edgefourier.packing.build import build_model
 from edgefourier.packing.engine import Engine
@@ -91,10 +92,13 @@ def _sampling(windowing: Windowing, like: Model | None) -> Sampling:
 
 def _learn_and_fit(rows: Rows, engine: Engine) -> Packed:
     schema, options = rows.logs[0].schema, rows.options
-    check_budget(schema, options)
+    flash, ram = set_aside(len(schema.inputs), options)
+    check_budget(schema, options, flash, ram)
+    options = replace(options, max_bytes=options.max_bytes - flash, max_ram=options.max_ram - ram)
     with threadpool_limits(1):
         sample, logs, count = sample_all(rows.logs, rows.count, engine)
         rows.check(sample.block)
         bins = choose_bins(schema, sample.block)
         pool = learn_all(logs, count, bins, sample, options.settings, engine)
-        return rows.finish(build_model(schema, rows.fingerprint, bins, pool, sample, options, engine.progress))
+        packed = build_model(schema, rows.fingerprint, bins, pool, sample, options, engine.progress)
+    return rows.finish(replace(packed, model=with_bounds(packed.model, sample.block.x, rows.options, rows.front_end)))

@@ -105,9 +105,9 @@ class Plan:
         """A model whose gaps are differences of distances, and to which a row that is out of range is very far."""
         cells, like = Cells(sample), self.wanted.like
         if like is None or like.teaching is None:
-            space = replace(find_space(cells, self.terms, self.axes), stride=MAX_POSITION)
+            space = replace(find_space(cells, self.terms, self.axes, self.overlap), stride=MAX_POSITION)
         else:
-            space = widened(like.teaching.space, cells)
+            space = widened(like.teaching.space, cells, self.overlap)
         none = np.zeros(len(model.schema.classes) + self.wanted.spare, np.uint8)
         return replace(model, teaching=self._teaching(Teaching(space, none, none[:, None], 0, SHARPNESS_UNIT), cells))
 

@@ -9,11 +9,12 @@ import numpy as np
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.schema import Input, Schema
 from edgefourier.model import Factor, Model, fingerprint, parts
+from edgefourier.model.bounds import BOUND_BYTES, Bounds
 from edgefourier.model.names import encode_channels, input_bytes
 from edgefourier.model.packed import class_columns
 from edgefourier.model.signal_section import encode_front_end
-from edgefourier.model.teaching import BOUND_BYTES
 from edgefourier.model.terms import MAX_TERMS, RAMP_BYTES
+from edgefourier.packing.bounds import set_aside
 from edgefourier.packing.budget import Budget
 from edgefourier.packing.options import Options
 from edgefourier.packing.teachable import axis_count, section_cost
@@ -40,6 +41,8 @@ def allowances(blank: FrontEnd, schema: Schema, options: Options) -> tuple[Cost,
     each = Cost(RAMP_BYTES + budget.columns + input_bytes(_UNNAMED), 1, term)
     flash = budget.least_bytes(1) + _flash_bytes(blank) + _LEVELS_BYTES
     ram = budget.ram(1, 2, 0)
+    for_bounds = set_aside(MAX_TERMS, replace(options, overlap=0))
+    flash, ram = flash + for_bounds[0], ram + for_bounds[1]
     if options.teachable:
         axes = axis_count(len(schema.classes), options)
         section = section_cost(axes, 1, len(schema.classes) + options.teachable.spare, 0)
@@ -89,11 +92,14 @@ def join(model: Model, front_end: FrontEnd, like: Model | None) -> Model:
     """The model behind the features that it uses; or, to replace `like`, behind all of them."""
     if like is not None:
         return replace(model.behind(front_end), fingerprint=like.fingerprint)
-    used = model.used_inputs or [0]
+    bounded = model.bounds.each if model.bounds else ()
+    used = sorted({*model.used_inputs, *(bound.input for bound in bounded)}) or [0]
     numbers = {old: new for new, old in enumerate(used)}
     terms = tuple(
         replace(term, input=numbers[term.input]) if isinstance(term, Factor) else term for term in model.terms
     )
+    if bounded:
+        model = replace(model, bounds=Bounds(tuple(replace(bound, input=numbers[bound.input]) for bound in bounded)))
     if (teaching := model.teaching) is not None:
         bounds = teaching.space.bounds.copy()
         bounds[:, 0] = np.searchsorted(used, bounds[:, 0])

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.model import Refusal, Status
+from edgefourier.model import Refusal, Status, decode
 from edgefourier.model.packed import BIT
-from edgefourier.model.parts import TEACH
+from edgefourier.model.parts import REGIMES, TEACH
 from edgefourier.runtime._native import ffi, lib
 
 _NO_CONCEPT = _ALL_CONCEPTS = _ALL_CLASSES = 255
@@ -54,6 +54,11 @@ class Answers:
     @property
     def distances(self) -> NDArray[np.uint32]:
         return self._column("distance")
+
+    @property
+    def unfamiliarity(self) -> NDArray[np.float64]:
+        """Each distance as a multiple of its limit."""
+        return self.distances / np.maximum(self._column("limit"), 1)
 
     @property
     def table(self) -> NDArray[np.uint8]:
@@ -163,6 +168,9 @@ class Runtime:
     def feedback(self, row: Row, label: int, age: int = 0) -> None:
         _adapt(lib.edgef_feedback(self._handle, *_floats(row), label, age))
 
+    def set_alarm(self, level: int, rows: int) -> None:
+        _succeed(lib.edgef_set_alarm(self._handle, level, rows))
+
     def pin(self, concept: int | None) -> None:
         _succeed(lib.edgef_pin(self._handle, _NO_CONCEPT if concept is None else concept))
 
@@ -193,10 +201,17 @@ class Runtime:
             _succeed(status)
         return not status
 
-    def __reduce__(self) -> tuple[type["Runtime"], tuple[bytes], bytes]:
-        return Runtime, (self._bytes,), self.save()
+    def __reduce__(self) -> tuple[type["Runtime"], tuple[bytes], tuple[bytes, bytes]]:
+        return Runtime, (self._bytes,), (self.save(), self._watch()[:])
 
-    __setstate__ = restore
+    def __setstate__(self, state: tuple[bytes, bytes]) -> None:
+        self.restore(state[0])
+        self._watch()[:] = state[1]
+
+    def _watch(self) -> Any:
+        """The RAM of the bounds, which no saved state holds: the alarm, and the inputs' repeats."""
+        bounds = decode(self._bytes).bounds
+        return ffi.buffer(self._handle.bounds.ram, bounds.ram_bytes if bounds else 0)
 
     def _rows(self, x: NDArray[np.float32]) -> NDArray[np.float32]:
         if x.shape[1:] != (self.info.inputs,):
@@ -210,7 +225,7 @@ class Runtime:
         return x, y
 
     def _require_teaching(self) -> None:
-        if not self.info.parts & TEACH.tag:
+        if not self.info.parts & (TEACH.tag | REGIMES.tag):
             raise Refusal("the model cannot be taught; pack it with --teachable", Status.PART)
 
     def _blank(self, rows: int) -> Answers:

@@ -77,6 +77,8 @@ def _actions(model: Model, number: int, label: int) -> Iterator[tuple[Action, in
     """
     yield Action.PREDICT, 0
     yield Action.OBSERVE if number % 3 == 1 else Action.STEP, 0
+    if model.regimes is not None and number % 64 >= 16:  # it learns in spells, whatever the label
+        yield Action.TEACH, 0
     if label >= 0:
         yield Action.FEEDBACK, label
         if model.teaching is not None and number % 8 == 7 and (label % 2 or (label == 0 and model.spare_classes)):
@@ -106,7 +108,7 @@ def _on_twin(twin: Twin, row: list[int], action: Action, label: int) -> list[int
     elif action is Action.FEEDBACK:
         twin.feedback(row, label)
     else:
-        twin.part("teach").teach(row, label)
+        twin.taught().teach(row, label)
     return []
 
 

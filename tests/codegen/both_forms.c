@@ -32,8 +32,12 @@ static int draw(unsigned bound)
 
 static void show(edgef_status status, const edgef_answer *answer)
 {
-    printf("answer %d: %s %d %d %d %lu", status, answer->label < PUMP_CLASSES ? pump_name(&state, EDGEF_LABEL, 1u + answer->label) : "",
-           answer->confidence, answer->active, answer->unfamiliar, (unsigned long)answer->distance);
+    printf("answer %d: %s %d %d", status, answer->label < PUMP_CLASSES ? pump_name(&state, EDGEF_LABEL, 1u + answer->label) : "",
+           answer->confidence, answer->active);
+#if EDGEF_UNFAMILIAR
+    printf(" %d %lu %u %u %d %d", answer->unfamiliar, (unsigned long)answer->distance, answer->limit, answer->farthest,
+           answer->alarm, answer->enough);
+#endif
     for (unsigned c = 0; c <= PUMP_ALL_CLASSES; c++) {
         printf(" %u %u", pump_probability(&state, c), pump_loss(&state, c));
     }
@@ -133,6 +137,11 @@ int main(int count, char **arguments)
         case 7:
             SHOW(pump_kept(&state, PUMP_CONCEPTS));
             SHOW(pump_forget_concept(&state, draw(4) ? PUMP_CONCEPTS + label : EDGEF_ALL_CONCEPTS));
+            break;
+#endif
+#if EDGEF_BOUNDS
+        case 23:
+            SHOW(pump_set_alarm(&state, (uint16_t)draw(400), (uint16_t)draw(4)));
             break;
 #endif
         default:

@@ -10,7 +10,7 @@
 
 #define CHECK(holds) ((holds) ? (void)0 : abort())
 
-enum { STEP, PREDICT, OBSERVE, FEEDBACK, RESTORE, NAME, PIN, CORRECT, SET_FLOAT, SET_INTEGER, PUSH, TEACH, STORE, CALLS };
+enum { STEP, PREDICT, OBSERVE, FEEDBACK, RESTORE, ALARM, NAME, PIN, CORRECT, SET_FLOAT, SET_INTEGER, PUSH, TEACH, STORE, CALLS };
 enum { CHECKSUM_BYTES = 4, MAX_WORK = 1 << 17 };
 
 typedef struct {
@@ -220,7 +220,9 @@ static edgef_status call(device *d, script *s)
             return EDGEF_ERR_ARGUMENT;
         }
         CHECK(answer.label < d->info.classes + d->info.spare_classes);
-        CHECK(answer.active < d->info.concepts + d->info.places + (d->info.places != 0));
+        CHECK(answer.active < (d->info.parts & EDGEF_PART_REGIMES ? 64 : d->info.concepts + d->info.places + (d->info.places != 0)));
+        CHECK(answer.unfamiliar == (answer.distance > answer.limit));
+        CHECK(answer.farthest < inputs || answer.farthest == EDGEF_NO_INPUT);
         CHECK(edgef_novelty(&d->ef) < 1024u + 32u * d->info.places && edgef_kept(&d->ef, number % 257) < 32768);
         CHECK(edgef_probability(&d->ef, answer.label) == answer.confidence && edgef_probability(&d->ef, number) < 256);
         edgef_ask(&d->asker, &d->ef);
@@ -250,6 +252,8 @@ static edgef_status call(device *d, script *s)
             CHECK(!edgef_push(&d->ef, d->samples) && edgef_features(d->row, inputs, &d->ef) == EDGEF_ERR_PART);
         }
         break;
+    case ALARM:
+        return edgef_set_alarm(&d->ef, (uint16_t)number, (uint16_t)take(s, 1));
     case TEACH:
         teach(d, number);
         break;

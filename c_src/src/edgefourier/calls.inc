@@ -16,12 +16,19 @@ static COPIED void start(edgef *ef)
 static COPIED int answer_row(edgef_answer *answer, edgef *ef, const float *row)
 {
     (void)row;
-    answer->unfamiliar = 0;
-    answer->distance = 0;
+#if EDGEF_UNFAMILIAR
+    answer->unfamiliar = answer->alarm = answer->enough = 0;
+    answer->distance = answer->limit = answer->farthest = 0;
+#endif
     classify(answer, ef);
     if (answering_place(ef)) {
         answer->active = (uint8_t)answering_place(ef);
     }
+#if EDGEF_REGIMES
+    if (HAS(ef, regimes)) {
+        answer_by_regimes(answer, ef, row);
+    }
+#endif
 #if EDGEF_TEACH
     if (HAS(ef, teach)) {
         answer_by_examples(answer, ef, row);
@@ -29,6 +36,17 @@ static COPIED int answer_row(edgef_answer *answer, edgef *ef, const float *row)
     }
 #endif
     return 1;
+}
+
+/* Add to an answer what the bounds say. */
+static COPIED void watch_row(edgef_answer *answer, edgef *ef, const float *row, int observing)
+{
+    (void)answer, (void)ef, (void)row, (void)observing;
+#if EDGEF_BOUNDS
+    if (HAS(ef, bounds)) {
+        answer_by_bounds(answer, ef, row, observing);
+    }
+#endif
 }
 
 /* The same verdict, without an answer. */
@@ -52,6 +70,7 @@ EDGEF_API edgef_status edgef_predict(edgef_answer *answer, const edgef *handle, 
     }
     evaluate_terms(ef, row);
     answer_row(answer, ef, row);
+    watch_row(answer, ef, row, 0);
     return EDGEF_OK;
 }
 
@@ -61,6 +80,14 @@ EDGEF_API edgef_status edgef_observe(edgef *ef, const float *row, size_t inputs)
         return EDGEF_ERR_ARGUMENT;
     }
     evaluate_terms(ef, row);
+#if EDGEF_BOUNDS
+    if (HAS(ef, bounds)) { /* an alarm counts rows by their distance, which takes an answer */
+        edgef_answer answer;
+
+        answer_row(&answer, ef, row);
+        watch_row(&answer, ef, row, 1);
+    }
+#endif
     if (!may_learn_from(ef, row)) {
         return EDGEF_ERR_UNFAMILIAR;
     }
@@ -77,6 +104,7 @@ EDGEF_API BY_FORM(, COPIED) edgef_status edgef_step(edgef_answer *answer, edgef 
     if (answer_row(answer, ef, row)) {
         observe_classified(ef);
     }
+    watch_row(answer, ef, row, 1);
     return EDGEF_OK;
 }
 
@@ -92,6 +120,31 @@ EDGEF_API edgef_status edgef_feedback(edgef *ef, const float *row, size_t inputs
     learn_label(ef, label, age);
     return EDGEF_OK;
 }
+
+#if EDGEF_TEACH || EDGEF_REGIMES
+
+EDGEF_API edgef_status edgef_teach(edgef *ef, const float *row, size_t inputs, unsigned label)
+{
+    IF_TEACH(if (HAS(ef, teach)) { return add_example(ef, row, inputs, label); })
+    IF_REGIMES(if (HAS(ef, regimes)) { return add_normal_row(ef, row, inputs, label); })
+    return EDGEF_ERR_PART;
+}
+
+EDGEF_API edgef_status edgef_forget(edgef *ef, unsigned label)
+{
+    IF_TEACH(if (HAS(ef, teach)) { return drop_class(ef, label); })
+    IF_REGIMES(if (HAS(ef, regimes)) { return drop_regimes(ef, label); })
+    return EDGEF_ERR_PART;
+}
+
+EDGEF_API unsigned edgef_examples(const edgef *ef, unsigned label)
+{
+    IF_TEACH(if (HAS(ef, teach)) { return count_taught(ef, label); })
+    IF_REGIMES(if (HAS(ef, regimes)) { return label ? 0 : TALLIES(ef)[ROWS_LEARNT]; })
+    return 0;
+}
+
+#endif
 
 EDGEF_API unsigned edgef_loss(const edgef *ef, unsigned label)
 {

@@ -18,6 +18,22 @@
 #define IF_SIGNAL(code)
 #endif
 
+#if EDGEF_BOUNDS || EDGEF_TEACH
+#include "bounds.inc"
+#endif
+#if EDGEF_BOUNDS
+#define IF_BOUNDS(code) code
+#else
+#define IF_BOUNDS(code)
+#endif
+
+#if EDGEF_REGIMES
+#include "regimes.inc"
+#define IF_REGIMES(code) code
+#else
+#define IF_REGIMES(code)
+#endif
+
 #if EDGEF_TEACH
 #include "teach.inc"
 #define IF_TEACH(code) code
@@ -32,9 +48,9 @@
 #define IF_POOL(code)
 #endif
 
-/* DO(name, tag) for each that learns, and for each, in the order of their tags. */
-#define EACH_SAVED_PART(DO) IF_TEACH(DO(teach, EDGEF_PART_TEACH)) IF_POOL(DO(pool, EDGEF_PART_POOL))
-#define EACH_PART(DO) IF_SIGNAL(DO(signal, EDGEF_PART_SIGNAL)) EACH_SAVED_PART(DO)
+/* DO(name, tag) for each that learns, in the order of their tags, and for each. */
+#define EACH_SAVED_PART(DO) IF_TEACH(DO(teach, EDGEF_PART_TEACH)) IF_REGIMES(DO(regimes, EDGEF_PART_REGIMES)) IF_POOL(DO(pool, EDGEF_PART_POOL))
+#define EACH_PART(DO) IF_SIGNAL(DO(signal, EDGEF_PART_SIGNAL)) EACH_SAVED_PART(DO) IF_BOUNDS(DO(bounds, EDGEF_PART_BOUNDS))
 
 /* Whether any reads a row's inputs, and not only its terms. */
-#define PARTS_READ_INPUTS EDGEF_TEACH
+#define PARTS_READ_INPUTS (EDGEF_TEACH || EDGEF_REGIMES || EDGEF_BOUNDS)

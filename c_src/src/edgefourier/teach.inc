@@ -5,15 +5,13 @@
  * mean there. The last axis is for inputs out of range.
  */
 
-/* Offsets in the section, and in the bounds of an input. */
+/* Offsets in the section. */
 enum { AT_THRESHOLD = 4, AT_AXIS_COUNT = 6, AT_SPAN, AT_SPARE, AT_AXIS_SHIFT, AT_STRIDE, AT_SHARPNESS, AT_AXIS_WEIGHTS };
-enum { AT_INPUT = 0, AT_LEAST = 2, AT_GREATEST = 4, BOUND_BYTES = 6 };
 
 enum { MOST_AXES = 31, MAX_AXIS_SHIFT = 15 };
 enum { CENTRE = 128, MAX_GAP = 4096 };
 enum { EXAMPLE = 16 }; /* the weight of one */
 
-#define ZERO_RANK 0x8000u
 #define ABSENT (UINT32_C(1) << 22) /* a distance beyond any other */
 
 #define TEACHING(ef, offset) U8(SECTION(ef, teach) + (offset))
@@ -75,11 +73,8 @@ static void start_teach_part(edgef *ef)
     }
 }
 
-EDGEF_API edgef_status edgef_forget(edgef *ef, unsigned label)
+static COPIED edgef_status drop_class(edgef *ef, unsigned label)
 {
-    if (!HAS(ef, teach)) {
-        return EDGEF_ERR_PART;
-    }
     if (label == EDGEF_ALL_CLASSES) {
         start_teach_part(ef);
     } else if (label < CLASSES_WITH_SPARE(ef)) {
@@ -90,21 +85,12 @@ EDGEF_API edgef_status edgef_forget(edgef *ef, unsigned label)
     return EDGEF_OK;
 }
 
-EDGEF_API unsigned edgef_examples(const edgef *ef, unsigned label)
+static COPIED unsigned count_taught(const edgef *ef, unsigned label)
 {
-    return HAS(ef, teach) && label < CLASSES_WITH_SPARE(ef) ? (unsigned)TOTAL(*cells_of(ef, label)) : 0;
+    return label < CLASSES_WITH_SPARE(ef) ? (unsigned)TOTAL(*cells_of(ef, label)) : 0;
 }
 
 /* ---- Rows, once their terms are in the scratch RAM ---- */
-
-/* A float's top half, in the order of the floats, and 0 if it is missing. */
-static unsigned rank_of(float number)
-{
-    uint32_t bits = bits_of(number);
-    unsigned magnitude = (unsigned)(bits << 1 >> 17);
-
-    return magnitude > INFINITE >> 16 ? 0 : bits >> 31 ? ZERO_RANK - magnitude : ZERO_RANK + magnitude;
-}
 
 OWN_FRAME static int32_t dot(const uint8_t *weights, const int8_t *values, size_t count)
 {
@@ -122,9 +108,7 @@ static int is_out_of_bounds(const edgef *ef, const float *row)
     const uint8_t *end = END_OF(SECTION(ef, teach));
 
     for (const uint8_t *at = STORED_MEANS(ef) + CLASSES_WITH_SPARE(ef) * WIDTH(ef); at != end; at += BOUND_BYTES) {
-        unsigned rank = rank_of(row[U16(at + AT_INPUT)]);
-
-        if (rank < U16(at + AT_LEAST) || rank > U16(at + AT_GREATEST)) {
+        if (!is_in_range(at, rank_of(row[U16(at + AT_INPUT)]))) {
             return 1;
         }
     }
@@ -192,7 +176,9 @@ static void answer_by_examples(edgef_answer *answer, edgef *ef, const float *row
     int32_t total = 0;
 
     answer->distance = gaps[nearest];
-    answer->unfamiliar = answer->distance > U16(SECTION(ef, teach) + AT_THRESHOLD);
+    answer->limit = (uint16_t)U16(SECTION(ef, teach) + AT_THRESHOLD);
+    answer->unfamiliar = answer->distance > answer->limit;
+    answer->farthest = EDGEF_NO_INPUT;
     if (by_distance) {
         answer->label = (uint8_t)nearest;
     }
@@ -217,11 +203,8 @@ static unsigned loss_by_examples(const edgef *ef, unsigned label)
     return label < CLASSES_WITH_SPARE(ef) && DISTANCES(ef)[label] < WORD_MAX ? (unsigned)DISTANCES(ef)[label] : WORD_MAX;
 }
 
-EDGEF_API edgef_status edgef_teach(edgef *ef, const float *row, size_t inputs, unsigned label)
+static COPIED edgef_status add_example(edgef *ef, const float *row, size_t inputs, unsigned label)
 {
-    if (!HAS(ef, teach)) {
-        return EDGEF_ERR_PART;
-    }
     if (inputs != INPUTS(ef) || label >= CLASSES_WITH_SPARE(ef)) {
         return EDGEF_ERR_ARGUMENT;
     }

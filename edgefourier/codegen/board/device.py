@@ -10,7 +10,9 @@ from edgefourier.runtime.twin.ask import Asker
 from edgefourier.runtime.twin.calls import Twin
 from edgefourier.runtime.twin.parts import Answer
 
-Prediction = collections.namedtuple("Prediction", ("label", "confidence", "concept", "unfamiliar"))
+Prediction = collections.namedtuple(
+    "Prediction", ("label", "confidence", "concept", "unfamiliar", "farthest", "alarm", "enough")
+)
 
 
 class BoardDevice:
@@ -58,7 +60,7 @@ class BoardDevice:
         self._asker = Asker(rows, self._core)
 
     def ask(self) -> bool:
-        """Whether the row that was just predicted is worth a label, as no unfamiliar one is. Call it once for each."""
+        """Whether the row that was just predicted is worth a label. Call it once for each."""
         return self._familiar and self._asker.ask()
 
     def pin(self, concept: int | None) -> None:
@@ -99,19 +101,26 @@ class BoardDevice:
         """Forget the window so far, so that none spans a gap. Call it when sampling has paused or overrun."""
         self._part("signal").restart()
 
-    def teach(self, row: Sequence[Any], label: Any) -> bool:
-        """Take a row as an example of a class, for good. False if the class is full."""
-        return bool(self._part("teach").teach(self._bits(row), number_of(label, self.classes)))
+    def teach(self, row: Sequence[Any], label: Any = "normal") -> bool:
+        """Take a row as an example of a class, or of normal running, for good. False if the class is full."""
+        return bool(self._taught().teach(self._bits(row), number_of(label, self.classes)))
 
     def forget(self, label: Any = None) -> None:
         """Drop the examples of one class, or of all."""
         for number in range(len(self.classes)) if label is None else [number_of(label, self.classes)]:
-            self._part("teach").forget(number)
+            self._taught().forget(number)
 
     @property
     def examples(self) -> dict[Any, int]:
         """How many each class has been taught."""
-        return {label: self._part("teach").sums[number][0] for number, label in enumerate(self.classes)}
+        return {self.classes[number]: count for number, count in enumerate(self._taught().counts())}
+
+    def set_alarm(self, level: float = 1, rows: int = 1) -> None:
+        """Raise an answer's `alarm` once so many rows on end have an `unfamiliar` above this level."""
+        self._part("bounds").set_alarm(round(256 * level), rows)
+
+    def _taught(self) -> Any:
+        return self._twin.taught() or self._part("teach")
 
     def _part(self, name: str) -> Any:
         if not (part := self._twin.part(name)):
@@ -119,9 +128,17 @@ class BoardDevice:
         return part
 
     def _prediction(self, answer: Answer) -> Prediction:
-        self._familiar = not answer.unfamiliar
-        unfamiliar = answer.distance / max(self._examples.threshold, 1) if self._examples else None
-        return Prediction(self.classes[answer.label], answer.confidence / 255, answer.active, unfamiliar)
+        self._familiar = not (self._examples and answer.unfamiliar)
+        judged = self._examples or answer.limit
+        return Prediction(
+            "alarm" if answer.alarm and self._twin.part("regimes") else self.classes[answer.label],
+            answer.confidence / 255,
+            answer.active,
+            answer.distance / max(answer.limit, 1) if judged else None,
+            answer.farthest if judged and answer.farthest != 0xFFFF else None,
+            bool(answer.alarm),
+            bool(answer.enough),
+        )
 
     def _bits(self, row: Sequence[Any]) -> Sequence[int]:
         values = list(row)

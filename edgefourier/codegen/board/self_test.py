@@ -29,6 +29,8 @@ def digest_of(twin: Twin, steps: bytes) -> int:
             for label in range(len(examples.sums)):
                 examples.forget(label)
             examples.teach(row, step % len(examples.sums))
+        if regimes := twin.part("regimes"):
+            regimes.teach(row, 0)
         twin.feedback(row, step % core.classes)
     return digest
 

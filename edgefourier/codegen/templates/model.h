@@ -34,8 +34,8 @@
 #define {{ NAME }}_BYTES {{ data | length }}u /* of flash */
 #define {{ NAME }}_RAM_BYTES {{ size(*ram_bytes) }} /* exactly what edgef_load needs */
 {% endif %}
-{% if model.teaching %}
-#define {{ NAME }}_AXES UINT32_C({{ model.teaching.space.fingerprint | hex }}) /* as in edgef_info */
+{% if model.teaching or model.regimes %}
+#define {{ NAME }}_AXES UINT32_C({{ (model.teaching.space if model.teaching else model.regimes.scales).fingerprint | hex }}) /* as in edgef_info */
 {% endif %}
 {% if model.front_end %}
 {% set framing = model.front_end.framing %}

@@ -5,6 +5,12 @@ static const uint8_t test_steps[] IN_FLASH = {
 {{ steps | c_bytes(12) }}
 };
 
+#if EDGEF_UNFAMILIAR
+#define IF_ASKED(field) (field)
+#else
+#define IF_ASKED(field) 0
+#endif
+
 static uint32_t big_endian(const uint8_t *at, unsigned bytes)
 {
     uint32_t value = 0;
@@ -49,7 +55,7 @@ int {{ name }}_self_test({{ name }}_state *state, float row[{{ NAME }}_INPUTS])
         row[big_endian(test_steps + step, 2)] = value.number;
         {{ name }}_step(&answer, state, row);
 {% for field in answer_fields %}
-        digest = digest * 31 + (uint32_t)answer.{{ field }};
+        digest = digest * 31 + (uint32_t){{ "IF_ASKED(answer.%s)" % field if field in unfamiliar_fields else "answer." ~ field }};
 {% endfor %}
         for (unsigned c = 0; c < {{ NAME }}_ALL_CLASSES; c++) {
             digest = digest * 31 + {{ name }}_loss(state, c);
@@ -58,6 +64,8 @@ int {{ name }}_self_test({{ name }}_state *state, float row[{{ NAME }}_INPUTS])
         {{ name }}_forget(state, EDGEF_ALL_CLASSES);
         {{ name }}_teach(state, row, taught);
         taught = taught + 1 < {{ NAME }}_ALL_CLASSES ? taught + 1 : 0;
+{% elif model.regimes %}
+        {{ name }}_teach(state, row, 0);
 {% endif %}
         {{ name }}_feedback(state, row, label, 0);
         label = label + 1 < {{ NAME }}_CLASSES ? label + 1 : 0;

@@ -30,6 +30,11 @@ static union {
 
 #define TIMED(call) (board_restart(), call, ticks = board_ticks())
 #define FIELD(name) print((uint32_t)answer.name, 4);
+#if EDGEF_UNFAMILIAR
+#define ASKED_FIELD FIELD
+#else
+#define ASKED_FIELD(name) print(0, 4);
+#endif
 
 /* The stack is measured from this frame, so it makes every call itself. */
 int main(void)
@@ -95,7 +100,7 @@ int main(void)
                 TIMED(ON_ROW(step)(&answer, &state, ROW));
             } else if (action == OBSERVE) {
                 TIMED(ON_ROW(observe)(&state, ROW));
-#if EDGEF_TEACH
+#if EDGEF_TEACH || EDGEF_REGIMES
             } else if (action == TEACH) {
                 TIMED(ON_ROW(teach)(&state, ROW, label));
 #endif

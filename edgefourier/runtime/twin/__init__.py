@@ -4,15 +4,17 @@ A row is a sequence of float32 bit patterns. Each module here mirrors the C file
 MicroPython, joined into one module, so they keep to what it has, and no two define the same name.
 """
 
+from edgefourier.runtime.twin.bounds import Watch
 from edgefourier.runtime.twin.calls import Twin
 from edgefourier.runtime.twin.parts import TwinPart
 from edgefourier.runtime.twin.pool import Places
+from edgefourier.runtime.twin.regimes import Normality
 from edgefourier.runtime.twin.signal import Sampler
 from edgefourier.runtime.twin.teach import Examples
 
 __all__ = ["PARTS", "Twin", "twin_of"]
 
-PARTS: tuple[type[TwinPart], ...] = Sampler, Examples, Places
+PARTS: tuple[type[TwinPart], ...] = Sampler, Examples, Places, Normality, Watch
 
 
 def twin_of(model: bytes) -> Twin:

@@ -33,6 +33,10 @@ class Twin:
                 return part
         return None
 
+    def taught(self) -> Any:
+        """The part that takes examples, or None."""
+        return self.part("teach") or self.part("regimes")
+
     def predict(self, row: Sequence[int]) -> Answer:
         answer = Answer(*self.core.predict(row))
         for part in self.parts:
@@ -40,12 +44,14 @@ class Twin:
         return answer
 
     def observe(self, row: Sequence[int]) -> None:
-        if self._may_learn_from(row):
-            self.core.observe(row)
+        self.step(row)
 
     def step(self, row: Sequence[int]) -> Answer:
         answer = self.predict(row)
-        self.observe(row)
+        for part in self.parts:
+            part.watch(answer, row)
+        if self._may_learn_from(row):
+            self.core.observe(row)
         return answer
 
     def feedback(self, row: Sequence[int], label: int, age: int = 0) -> None:

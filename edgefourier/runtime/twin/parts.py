@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 from edgefourier.runtime.twin.core import Core
 
-ANSWER_FIELDS = "label", "confidence", "active", "unfamiliar", "distance"
+ANSWER_FIELDS = "label", "confidence", "active", "unfamiliar", "distance", "limit", "farthest", "alarm", "enough"
 """Those of `edgef_answer`, in its order."""
+UNFAMILIAR_FIELDS = ANSWER_FIELDS[3:9]
+"""Those that it lacks unless some part can tell an unfamiliar row."""
 
 
 class Answer:
     """A field that belongs to a part is 0 without that part."""
 
-    unfamiliar = distance = 0
+    unfamiliar = distance = limit = farthest = alarm = enough = 0
 
     def __init__(self, label: int, confidence: int, active: int, losses: list[int]) -> None:
         self.label, self.confidence, self.active, self.losses = label, confidence, active, losses
@@ -32,6 +34,9 @@ class TwinPart:
     def revise(self, answer: Answer, row: Sequence[int]) -> None:
         """Add to a prediction, without changing any state."""
 
+    def watch(self, answer: Answer, row: Sequence[int]) -> None:
+        """Take note of a row that is being observed, whether or not it may be learnt from."""
+
     def may_learn_from(self, row: Sequence[int]) -> bool:
         return True
 
@@ -41,3 +46,9 @@ class TwinPart:
 
     def restore(self, body: bytes) -> None:
         """Take all of a record, or raise ValueError and take nothing."""
+
+
+def rank_of(bits: int) -> int:
+    """A float's top half, in the order of the floats, and 0 if it is missing."""
+    magnitude = bits >> 16 & 0x7FFF
+    return 0 if magnitude > 0x7F80 else 0x8000 - magnitude if bits >> 31 else 0x8000 + magnitude

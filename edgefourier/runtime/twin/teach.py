@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from edgefourier.runtime.twin.core import Core, clamp, confidence, dot, signed_rows, softmax
 from edgefourier.runtime.twin.envelope import check_state
-from edgefourier.runtime.twin.parts import Answer, TwinPart
+from edgefourier.runtime.twin.parts import Answer, TwinPart, rank_of
 
 MAX_EXAMPLES = 65535
 _ABSENT = 1 << 22
@@ -42,6 +42,9 @@ class Examples(TwinPart):
         self.sums[label] = [0] * len(self.sums[label])
         self._means[label] = self._mean(label)
 
+    def counts(self) -> list[int]:
+        return [sums[0] for sums in self.sums]
+
     def revise(self, answer: Answer, row: Sequence[int]) -> None:
         label, losses = answer.label, answer.losses
         distances = self._distances(row)
@@ -56,6 +59,7 @@ class Examples(TwinPart):
         answer.losses = softmax([min(gap, 4096) for gap in gaps])
         answer.label, answer.confidence = label, confidence(answer.losses[label])
         answer.distance, answer.unfamiliar = least, least > self.threshold
+        answer.limit, answer.farthest = self.threshold, 0xFFFF
 
     def may_learn_from(self, row: Sequence[int]) -> bool:
         return min(self._distances(row)) <= self.threshold
@@ -89,7 +93,7 @@ class Examples(TwinPart):
         values = self.core.values(row)
         if values is not self._placed:
             point = [clamp(128 + (dot(axis, values) >> self._shift), 0, 255) for axis in self._axes]
-            point.append(self._stride * any(not low <= _rank(row[at]) <= high for at, low, high in self._bounds))
+            point.append(self._stride * any(not low <= rank_of(row[at]) <= high for at, low, high in self._bounds))
             self._placed, self._place = values, point
         return self._place
 
@@ -106,8 +110,3 @@ class Examples(TwinPart):
             offsets = [coordinate - mean[at] for at, coordinate in enumerate(point)]
             distances.append(dot(offsets, offsets) + (0 if self.sums[label][0] or self._stored[label][0] else _ABSENT))
         return distances
-
-
-def _rank(bits: int) -> int:
-    magnitude = bits >> 16 & 0x7FFF
-    return 0 if magnitude > 0x7F80 else 0x8000 - magnitude if bits >> 31 else 0x8000 + magnitude
