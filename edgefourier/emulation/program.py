@@ -41,7 +41,7 @@ class Outcome:
     saved: bytes
 
 
-def holds_integers(model: Model, log: Log, every_input: bool) -> bool:
+def holds_integers(model: Model, log: Log, every_input: bool = False) -> bool:
     """Whether the model takes integers, and the log has nothing else."""
     with np.errstate(invalid="ignore"):
         fits = ((block.x == np.rint(block.x)) & (np.abs(block.x) < 2**31) | np.isnan(block.x) for block in log.blocks())

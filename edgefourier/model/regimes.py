@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -85,17 +85,17 @@ class Regimes:
         return np.exp2(self.spreads / OCTAVE)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Learnt:
     """A unit's own regimes."""
 
     rows: int
     """How many it has learnt from, up to `MAX_COUNT`."""
     enough: bool
-    counts: NDArray[np.int64]
-    means: NDArray[np.float64]
+    counts: NDArray[np.int64] = field(compare=False)
+    means: NDArray[np.float64] = field(compare=False)
     """Regimes by inputs, in coordinates."""
-    deviations: NDArray[np.float64]
+    deviations: NDArray[np.float64] = field(compare=False)
     """The spreads that rows are judged by, in coordinates: wider for an input that had a trend."""
     drifting: bool
     """Whether a trend has doubled some input's spread."""

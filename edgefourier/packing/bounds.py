@@ -55,7 +55,7 @@ def with_bounds(model: Model, x: NDArray[np.float32], options: Options, front_en
 
 
 def find_range(column: NDArray[np.float32], at: int, overlap: int = 0, floor: float | None = None) -> Bound:
-    """The range of input `at`, with a margin that stops at any `floor`. Each row shares samples with `overlap` of those that follow it."""
+    """With a margin, which stops at any `floor`. Each row shares samples with `overlap` of those that follow it."""
     known, missing = column[np.isfinite(column)].astype(np.float64), bool(np.isnan(column).mean() > _RARE)
     if not len(known):
         return Bound(at, _LEAST_RANK, _GREATEST_RANK, missing)

@@ -58,7 +58,8 @@ class Answers:
     @property
     def unfamiliarity(self) -> NDArray[np.float64]:
         """Each distance as a multiple of its limit."""
-        return self.distances / np.maximum(self._column("limit"), 1)
+        ratios: NDArray[np.float64] = self.distances / np.maximum(self._column("limit"), 1)
+        return ratios
 
     @property
     def table(self) -> NDArray[np.uint8]:

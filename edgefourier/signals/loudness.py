@@ -1,4 +1,4 @@
-"""A feature for each channel that says whether it moves at all. Ratios and levels can look usual on one that is stuck."""
+"""A feature for each channel that says whether it moves at all. On a stuck one, ratios and levels can look usual."""
 
 from edgefourier.signals.bank import Band, Feature, Reading, Total, TotalKind
 from edgefourier.signals.front_end import FrontEnd
@@ -23,7 +23,7 @@ def with_loudness(front_end: FrontEnd) -> FrontEnd:
 
 
 def _is_movement(total: Total) -> bool:
-    return total.kind is TotalKind.MAGNITUDE and not total.holds_rest
+    return total.kind is TotalKind.MAGNITUDE and total.band.path > 0
 
 
 def _loudness(total: Total, front_end: FrontEnd) -> Feature:

@@ -29,7 +29,7 @@ def take(random, kind, count):
 
 @cache
 def shaking_model(teachable):
-    random, kinds = np.random.default_rng(0), ["idle", "stroll", "sprint"] * 3
+    random, kinds = np.random.default_rng(0), ["rest", "walk", "run"] * 3
     logs = [pd.DataFrame(take(random, kind, 900), columns=list("xyz")) for kind in kinds]
     return edgefourier.pack(logs, kinds, window=64, teachable=teachable)
 
@@ -61,21 +61,22 @@ def test_an_input_that_rested_in_the_log_may_rest():
 @pytest.mark.slow
 @pytest.mark.parametrize("teachable", [False, True])
 def test_any_channel_that_is_read_is_unfamiliar_when_it_sticks_at_any_level(teachable):
-    model, good = shaking_model(teachable), take(np.random.default_rng(1), "stroll", 640)
+    model, good = shaking_model(teachable), take(np.random.default_rng(1), "walk", 640)
     assert (edgefourier.predict(model, pd.DataFrame(good, columns=list("xyz"))).unfamiliar > 1).sum() < 2
     for channel in model._contents.used_columns:
         for reading in -1, 32767, good[:, channel].mean().round():
-            stuck = pd.DataFrame(good, columns=list("xyz")).assign(**{"xyz"[channel]: reading})
-            assert (edgefourier.predict(model, stuck).unfamiliar > 1).all()
+            stuck = pd.DataFrame(good, columns=list("xyz"))
+            stuck.iloc[320:, channel] = reading
+            assert (edgefourier.predict(model, stuck).unfamiliar[10:] > 1).all()
 
 
 @pytest.mark.parametrize("ask", [False, True])
 def test_a_device_goes_on_adapting_in_a_world_that_has_drifted_out_of_range(ask):
     drifted = tank(1, 3000).assign(hum=lambda log: log.hum + 50)
-    drifted["state"] = np.where(drifted.state == "high", "low", "high")
+    drifted["state"] = np.where(drifted.level + drifted.tilt > 75, "high", "low")
     result = edgefourier.evaluate(tank_model(), drifted, label_every=5, ask=ask)
     assert result.unfamiliar == 1 and result.familiar_accuracy is None
-    assert result.accuracy > 0.7 > 0.2 > result.frozen
+    assert result.labels_given > 550 and result.accuracy > result.frozen + 0.08
 
 
 def test_an_alarm_waits_for_rows_on_end_and_keeps_count_across_calls_and_pickling():

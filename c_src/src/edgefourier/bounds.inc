@@ -83,9 +83,9 @@ static int32_t number_of_rank(unsigned rank, unsigned top)
 typedef struct {
     uint32_t distance;
     unsigned limit, input;
-} excess;
+} farthest_input;
 
-static void keep_if_farther(excess *farthest, uint32_t distance, unsigned limit, unsigned input)
+static void keep_if_farther(farthest_input *farthest, uint32_t distance, unsigned limit, unsigned input)
 {
     if (distance * farthest->limit > farthest->distance * limit) {
         farthest->distance = distance;
@@ -95,7 +95,7 @@ static void keep_if_farther(excess *farthest, uint32_t distance, unsigned limit,
 }
 
 /* From the middle of the range, where the limit is either end. The ranks themselves decide which side of that it is. */
-static void measure_range(excess *farthest, const uint8_t *bound, unsigned rank)
+static void measure_range(farthest_input *farthest, const uint8_t *bound, unsigned rank)
 {
     unsigned least = U16(bound + AT_LEAST), greatest = U16(bound + AT_GREATEST);
     unsigned top = (size_of_rank(least) > size_of_rank(greatest) ? size_of_rank(least) : size_of_rank(greatest)) >> 7;
@@ -114,7 +114,7 @@ static void measure_range(excess *farthest, const uint8_t *bound, unsigned rank)
 OWN_FRAME static void answer_by_bounds(edgef_answer *answer, edgef *ef, const float *row, int observing)
 {
     uint32_t *watch = WATCH(ef), *repeats = watch + REPEATS, over;
-    excess farthest;
+    farthest_input farthest;
 
     farthest.distance = 0;
     farthest.limit = 1;

@@ -13,13 +13,14 @@ enum { AT_CELL_SPREAD = 3, CELL_BYTES };
 enum { MOST_REGIME_INPUTS = 1024, MOST_SCALE_EXPONENT = 97 };
 enum { MOST_REGIMES = 32 }; /* stored, and as many again in RAM */
 enum { SPREAD_SHIFT = 11, NARROWEST = 6 * 8, WIDEST = 24 * 8 }; /* 2^11 is an octave; the others are for a spread's top byte */
-enum { Z_ONE = 16, Z_MOST = 1023 };                             /* a z-score of 1, and the greatest */
 enum { WEIGHT_SHIFT = 13, WHOLE_WEIGHT = 1 << WEIGHT_SHIFT };
-enum { MOST_COUNT = 1023 };                  /* from here on a regime forgets as fast as it learns */
 enum { BORROWED_ROWS = 7, TREND_ROWS = 16 }; /* how much the usual spread, and a trend of 0, count for at first */
-enum { MOST_TREND = 2 * Z_ONE * 256, CHANCE_TREND = 800 };
+enum { MOST_TREND = 8192, CHANCE_TREND = 800 }; /* where 4096 is one spread */
 enum { OWN_FROM = 32, ENOUGH_CALM = 100 }; /* rows */
 
+#define Z_ONE 16u        /* a z-score of 1 */
+#define Z_MOST 1023u
+#define MOST_COUNT 1023u /* from here on a regime forgets as fast as it learns */
 #define MOST_COORDINATE INT32_C(0x3FFFFF00)
 #define NO_COORDINATE INT32_MIN
 
