@@ -274,7 +274,7 @@ int main(int argc, char **argv)
     static int positions[MAX_INPUTS];
     edgef ef;
     edgef_info info;
-    int columns, label_position, warned = 0;
+    int columns, label_position, judges, warned = 0;
 
     if (argc != 2 && argc != 3) {
         fail("usage: classify MODEL.efp [LOG.csv]");
@@ -288,7 +288,8 @@ int main(int argc, char **argv)
     columns = csv.count;
     label_position = match_columns(positions, info.inputs, &ef, &csv);
 
-    puts("prediction,confidence,concept");
+    judges = (info.parts & (EDGEF_PART_BOUNDS | EDGEF_PART_TEACH)) != 0;
+    puts(judges ? "prediction,confidence,concept,unfamiliar" : "prediction,confidence,concept");
     while (read_record(&csv)) {
         edgef_answer answer;
         const char *name;
@@ -305,7 +306,11 @@ int main(int argc, char **argv)
         } else {
             printf("%d", answer.label);
         }
-        printf(",%.3f,%d\n", answer.confidence / 255.0, answer.active);
+        printf(",%.3f,%d", answer.confidence / 255.0, answer.active);
+        if (judges) {
+            printf(",%.4f", (double)answer.distance / (answer.limit ? answer.limit : 1));
+        }
+        putchar('\n');
 
         if (label_position != ABSENT && !is_missing(csv.cells[label_position])) {
             int label = find_entry(&ef, EDGEF_LABEL, csv.cells[label_position]);
