@@ -118,7 +118,9 @@ def teachable(model, seed=0, spare=None, axes=None):
     stored = random.integers(1 - seed % 2, 256, classes) * (np.arange(classes) < len(model.schema.classes) + seed % 2)
     means = random.integers(*((0, 256) if seed % 2 else (96, 160)), (classes, axes + 1))
     means[:, -1] *= seed % 2
-    teaching = Teaching(space, stored.astype(np.uint8), means.astype(np.uint8), 0, int(random.integers(256)))
+    teaching = Teaching(
+        space, stored.astype(np.uint8), means.astype(np.uint8), 0, int(random.integers(256)), seed % 4 < 2
+    )
     positions = space.positions(model.terms, random_rows(seed, 64, inputs))
     threshold = np.median(np.square(positions[:, None] - means[stored > 0]).sum(axis=2).min(axis=1))
     return replace(model, version=NEWEST_FORMAT, teaching=replace(teaching, threshold=min(int(threshold), 65535)))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from operator import index
@@ -26,7 +27,7 @@ from edgefourier.logs.schema import TAKES_PER_LOG, Block, Log
 from edgefourier.model import Refusal, decode_state
 from edgefourier.model.bounds import USUAL_LEVEL
 from edgefourier.model.labels import Label
-from edgefourier.model.packed import BIT
+from edgefourier.model.packed import BIT, MAX_CONCEPTS
 from edgefourier.runtime import Answers, Runtime
 from edgefourier.text import listing
 
@@ -150,20 +151,42 @@ class Device:
         self._runtime.set_alarm(round(level * USUAL_LEVEL), rows)
 
     def pin(self, concept: int | None) -> None:
-        """Hold a concept that is known to be in force. None lets switching go on."""
-        concepts = self._model._contents.concepts
-        if concept is not None and not 0 <= concept < concepts:
-            raise EdgefourierError(f"the model's concepts are numbered from 0 to {concepts - 1}, so not {concept}")
-        self._runtime.pin(concept)
+        """Hold a concept that is known to be in force, stored or the device's own. None lets switching go on."""
+        stored = self._model._contents.concepts
+        if concept is None or 0 <= concept < MAX_CONCEPTS:
+            with suppress(Refusal):
+                return self._runtime.pin(concept)
+        own = f", and the device has kept {listing(list(map(str, self.kept)))}" if self.kept else ""
+        raise EdgefourierError(f"the model's concepts are numbered from 0 to {stored - 1}{own}, so not {concept}")
 
     def correct(self, enabled: bool) -> None:
-        """Drop the correction, then learn a new one or none. Switching goes on."""
+        """Drop the correction, then learn a new one or none. With none, kept concepts wait, unless one is pinned."""
         self._runtime.correct(bool(enabled))
 
     @property
     def novelty(self) -> int:
-        """The bits of log loss that the correction has lately saved. From about 32, the state is worth merging."""
+        """32 for each kept concept, and the progress towards another. From 32, the state is worth merging."""
         return self._runtime.novelty
+
+    @property
+    def kept(self) -> dict[int, int]:
+        """How many labels each concept of the device's own has learnt from, by its number."""
+        return self._runtime.kept
+
+    def forget_concept(self, concept: int | None = None) -> None:
+        """Drop a concept of the device's own, and any pin on it.
+
+        Parameters
+        ----------
+        concept : int, optional
+            Its number. By default, all are dropped.
+        """
+        first, places = self._model._contents.concepts, self._model.summary.places
+        if not places:
+            raise EdgefourierError("the model has no places for new concepts; pack it with more --max-ram")
+        if concept is not None and not first <= concept <= first + places:
+            raise EdgefourierError(f"the places are numbered from {first} to {first + places}, so not {concept}")
+        self._runtime.forget_concept(concept)
 
     def save(self) -> bytes:
         """All that the device has learnt, as `edgef_save` writes it."""

@@ -8,6 +8,7 @@ from edgefourier.files import MODEL, PathLike
 from edgefourier.logs.schema import Schema
 from edgefourier.model import decode, decode_state
 from edgefourier.model.labels import Label, as_values
+from edgefourier.model.state import is_state
 from edgefourier.model.summary import StateSummary, Summary, summarise, summarise_state
 from edgefourier.packing import Forecast
 
@@ -79,6 +80,8 @@ class Model:
 def load(path: PathLike) -> Model:
     """Read a model file. One that is damaged, or is no model, is refused."""
     data = read_small(path)
+    if is_state(data):
+        raise EdgefourierError(f"{path} is a saved state, not a model; to see it: edgefourier inspect MODEL {path}")
     try:
         return Model(data)
     except EdgefourierError as error:

@@ -129,6 +129,12 @@ def _explain(parser: ArgumentParser) -> None:
     add("--against", metavar="CLASS", help="the class to compare the answer with (default: the runner-up)")
 
 
+def _state(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "state", metavar="STATE", nargs="?", help="what a device saved: show that in place of the model"
+    )
+
+
 def _terms(parser: ArgumentParser) -> None:
     parser.add_argument("--all-terms", action="store_true", help="list every term, and not only the strongest")
 
@@ -206,7 +212,7 @@ _COMMANDS = {
         [_model, _log, _explain, _terms, _teach, _json, _reading],
     ),
     "evaluate": ("score a model on a labelled log, beside baselines", [_model, _log, _json, _evaluate, _reading]),
-    "inspect": ("show a model's inputs, concepts, terms and sizes", [_model, _terms, _json]),
+    "inspect": ("show a model's inputs, concepts, terms and sizes, or a saved state", [_model, _state, _terms, _json]),
     "verify": ("check the C runtime bit for bit, on the host or a chip", [_model, _log, _json, _verify, _reading]),
     "export": ("write sources to drop into firmware", [_model, _export]),
     "merge": ("turn what devices learnt in the field into new concepts", [_model, _merge, _budgets]),

@@ -110,6 +110,7 @@ class Traits:
 
     def add(self, block: Block, answers: Answers, _: object) -> None:
         x, y, concepts = block.x[block.y >= 0], block.y[block.y >= 0], answers.concepts[block.y >= 0]
+        concepts = np.where(concepts < self._model.concepts, concepts, 0)  # for a device's own, the whole log's
         values, members = term_values(self._model.terms, x).T, np.eye(len(self.rows))[y].T
         self.rows += np.bincount(y, minlength=len(self.rows))
         self._moments += [members @ x, members @ np.square(x, dtype=np.float64)]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from edgefourier.model import Model, State, decode_state
 from edgefourier.model.packed import BIT
 from edgefourier.model.state import BELIEVED, WORD_MAX
-from edgefourier.model.teaching import CENTRE, SHARPNESS_UNIT, Teaching
+from edgefourier.model.teaching import CENTRE, EXAMPLE, SHARPNESS_UNIT, Teaching
 from edgefourier.model.terms import ONE, term_values
 
 OTHER_PARTS = (
@@ -24,6 +24,7 @@ OTHER_PARTS = (
 )
 _MEMORY, _LEVEL, _BOUND, _ROUNDING, _CAP = range(-len(OTHER_PARTS), 0)
 _QUARTER_BIT, _GREATEST_GAP = BIT // 4, 16 * BIT
+_MOST_DOUBTED, _DOUBT = 8 * BIT, 3 / 512
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def margins(model: Model, saved: bytes, row: NDArray[np.float32], concept: int) 
     own, sums = len(model.schema.classes), state.parts["teach"]
     possible = sums[:, 0] + teaching.weights > 0
     point = teaching.space.positions(model.terms, row[None])[0]
-    parts, nearest = _by_distance(teaching, teaching.taught_means(sums), possible, values, point)
+    parts, nearest = _by_distance(teaching, sums, possible, values, point, by_score)
     untaught = np.flatnonzero(sums[:own, 0] == 0)
     if best in untaught and nearest in untaught:
         parts[untaught], possible[untaught] = by_score[untaught], True
@@ -78,23 +79,41 @@ def _by_score(model: Model, state: State, values: NDArray[np.int64], concept: in
 
 def _by_distance(
     teaching: Teaching,
-    means: NDArray[np.int64],
+    sums: NDArray[np.int64],
     possible: NDArray[np.bool_],
     values: NDArray[np.int64],
     point: NDArray[np.int64],
+    by_score: NDArray[np.float64],
 ) -> tuple[NDArray[np.float64], int]:
     """The parts in 1/256 bit, and the nearest class."""
-    space, price = teaching.space, teaching.sharpness / SHARPNESS_UNIT
-    distances = np.square(point - means).sum(axis=1)
-    nearest = int(np.where(possible, distances, np.inf).argmin())
-    # |point - mean|^2 - |point - nearest|^2 = slopes . point + |mean|^2 - |nearest|^2
-    slopes, squares = 2 * price * (means[nearest] - means), price * np.square(means).sum(axis=1)
-    moves = space.axes * values[: space.span] / 2**space.shift
+    space, own, means = teaching.space, len(by_score), teaching.taught_means(sums)
+    # |point - mean|^2 = |point|^2 - 2 mean . point + |mean|^2, of which all classes share the first.
+    slopes, moves = -2.0 * means, space.axes * values[: space.span] / 2**space.shift
     parts = np.zeros((len(means), len(values) + len(OTHER_PARTS)))
     parts[:, : space.span] = slopes[:, :-1] @ moves
-    parts[:, 0] += CENTRE * slopes[:, :-1].sum(axis=1) + squares - squares[nearest]
+    parts[:, 0] += CENTRE * slopes[:, :-1].sum(axis=1) + np.square(means).sum(axis=1)
     parts[:, _BOUND] = slopes[:, -1] * point[-1]
-    gaps = price * (distances - distances[nearest])
-    parts[:, _ROUNDING] = np.floor(gaps) - gaps - slopes[:, :-1] @ (moves.sum(axis=1) % 1)
-    parts[:, _CAP] = np.floor(gaps) - parts.sum(axis=1)  # a coordinate stops at 0 and at 255
+    parts[:, _ROUNDING] = -slopes[:, :-1] @ (moves.sum(axis=1) % 1)
+    parts[:, _CAP] = np.square(point - means).sum(axis=1) - parts.sum(axis=1)  # a coordinate stops at 0 and at 255
+
+    def nearest_of(classes: int) -> int:
+        return int(np.where(possible, parts.sum(axis=1), np.inf)[:classes].argmin())
+
+    if teaching.cautious:
+        before = parts[nearest_of(own)].copy()
+        parts[:own] += _doubts(teaching, sums, by_score)
+        parts[own:] += parts[nearest_of(own)] - before
+    parts = (parts - parts[nearest := nearest_of(len(means))]) * teaching.sharpness / SHARPNESS_UNIT
+    parts[:, _ROUNDING] -= parts.sum(axis=1) % 1
     return parts, nearest
+
+
+def _doubts(teaching: Teaching, sums: NDArray[np.int64], by_score: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The parts of what the concepts add to the distance of each of their classes."""
+    weights, parts = teaching.stored_weights(sums), by_score.copy()
+    shares = ((weights << 8) // (EXAMPLE * sums[:, 0] + weights).clip(1)).clip(max=255)
+    parts[:, _CAP] -= np.maximum(parts.sum(axis=1) - _MOST_DOUBTED, 0)
+    parts *= shares[: len(parts), None] * _DOUBT
+    totals, parts = np.floor(parts.sum(axis=1).round(6)), np.round(parts * BIT) / BIT  # coarse, so that sums stay exact
+    parts[:, _ROUNDING] += totals - parts.sum(axis=1)
+    return parts

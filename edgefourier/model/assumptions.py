@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from edgefourier.model.adaptation import MAX_PATIENCE, OFF
 from edgefourier.model.packed import Model
+from edgefourier.text import count
 
 
 def describe_adaptation(model: Model) -> Iterator[str]:
@@ -16,6 +17,8 @@ def describe_adaptation(model: Model) -> Iterator[str]:
         yield f"{cues} switch it between its concepts. This assumes that a concept lasts a while, and comes back."
     if corrects:
         yield "Each label corrects its weights a little. This assumes that most labels are right."
+    if model.pool is not None:
+        yield f"It keeps up to {count(model.pool.places, 'new concept')} in RAM, and knows one when it returns."
     if settings.memory_cap or settings.memory_bonus:
         sources = ["its latest answers"] * bool(settings.memory_cap) + ["a fresh label"] * bool(settings.memory_bonus)
         yield f"It leans towards {' and '.join(sources)}. This assumes that a class lasts for several rows."

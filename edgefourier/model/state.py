@@ -53,6 +53,11 @@ class State:
     """By a part's name, what its `decode_record` gave."""
 
 
+def is_state(data: bytes) -> bool:
+    """Whether it starts as one does."""
+    return data.startswith((_MAGIC, _OLD_EXAMPLES_MAGIC))
+
+
 def kept_places(state: State) -> dict[int, Place]:
     """The concepts that the device has kept, by their numbers."""
     places = list(state.parts["pool"].places.items()) if "pool" in state.parts else []

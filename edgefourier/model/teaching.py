@@ -21,6 +21,7 @@ CENTRE, MAX_POSITION = 128, 255
 EXAMPLE = 16
 """The weight of one."""
 SHARPNESS_UNIT = 16
+_CAUTIOUS, _ONE_TAKE = 16, 32
 
 _FIELDS = struct.Struct(">IHBBBBBB")
 
@@ -62,6 +63,8 @@ class Teaching:
     """The greatest squared distance that is familiar."""
     sharpness: int
     """What `SHARPNESS_UNIT` of squared distance costs a class, in 1/256 bit."""
+    cautious: bool = False
+    """Whether the stored means and the concepts keep their say beside a few examples, which may all be of one take."""
 
     @property
     def classes(self) -> int:
@@ -75,9 +78,16 @@ class Teaching:
     def record_bytes(self) -> int:
         return 2 + 4 * (self.means.size + self.classes)
 
+    def stored_weights(self, sums: NDArray[np.int64]) -> NDArray[np.int64]:
+        """What each stored mean counts for beside these sums of examples."""
+        counts, weights = sums[:, 0], self.weights.astype(np.int64)
+        far = np.square(sums[:, 1:] // counts[:, None].clip(1) - self.means).sum(axis=1) > self.threshold
+        grown = np.where(far, 1, weights * counts.clip(max=_ONE_TAKE))
+        return np.where(self.cautious & (counts > 0) & (weights > 0), grown, weights)
+
     def taught_means(self, sums: NDArray[np.int64]) -> NDArray[np.int64]:
         """The means on a device that has these sums of examples. That of a class with no weight means nothing."""
-        stored = self.weights[:, None].astype(np.int64)
+        stored = self.stored_weights(sums)[:, None]
         weights = EXAMPLE * sums[:, :1] + stored
         means: NDArray[np.int64] = (EXAMPLE * sums[:, 1:] + stored * self.means + weights // 2) // weights.clip(1)
         return means
@@ -94,7 +104,7 @@ def teaching_bytes(axes: int, span: int, classes: int, bounds: int) -> int:
 
 def encode_teaching(teaching: Teaching, model: "Model") -> bytes:
     space, spare = teaching.space, model.spare_classes
-    fields = *space.axes.shape, spare, space.shift, space.stride, teaching.sharpness
+    fields = *space.axes.shape, spare, space.shift + _CAUTIOUS * teaching.cautious, space.stride, teaching.sharpness
     tables = space.axes, np.column_stack([teaching.weights, teaching.means]), space.bounds.astype(">u2")
     return _FIELDS.pack(space.fingerprint, teaching.threshold, *fields) + b"".join(table.tobytes() for table in tables)
 
@@ -103,8 +113,9 @@ def decode_teaching(section: bytes, model: "Model") -> Teaching:
     inputs, terms, own_classes = len(model.schema.inputs), 1 + len(model.terms), len(model.schema.classes)
     require(len(section) >= _FIELDS.size, "its teaching section is cut short")
     fingerprint, threshold, count, span, spare, shift, stride, sharpness = _FIELDS.unpack_from(section)
+    cautious, shift = divmod(shift, _CAUTIOUS)
     classes = own_classes + spare
-    in_range = count <= MAX_AXES and shift <= MAX_SHIFT and classes <= MAX_CLASSES and 1 <= span <= terms
+    in_range = count <= MAX_AXES and cautious <= 1 and classes <= MAX_CLASSES and 1 <= span <= terms
     require(in_range, "a field of its teaching section is out of range")
     end = teaching_bytes(count, span, classes, 0)
     require(len(section) >= end and (len(section) - end) % BOUND_BYTES == 0, "its teaching section has the wrong size")
@@ -112,7 +123,14 @@ def decode_teaching(section: bytes, model: "Model") -> Teaching:
     stored = np.frombuffer(section[_FIELDS.size + axes.size : end], np.uint8).reshape(classes, -1)
     bounds = np.frombuffer(section[end:], ">u2").astype(np.uint16).reshape(-1, 3)
     require(bool((bounds[:, 0] < inputs).all()), "it has a bound on an input that it lacks")
-    return Teaching(Space(fingerprint, axes, shift, bounds, stride), stored[:, 0], stored[:, 1:], threshold, sharpness)
+    return Teaching(
+        Space(fingerprint, axes, shift, bounds, stride),
+        stored[:, 0],
+        stored[:, 1:],
+        threshold,
+        sharpness,
+        bool(cautious),
+    )
 
 
 def encode_examples(sums: NDArray[np.int64], model: "Model") -> tuple[int, bytes]:

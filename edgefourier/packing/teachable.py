@@ -1,7 +1,7 @@
 """Making a model teachable: its share of the budgets, and the settings that held-out rows decide."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,9 +11,7 @@ from edgefourier.errors import EdgefourierError
 from edgefourier.learning.sample import Sample
 from edgefourier.logs.schema import MAX_CLASSES, Block
 from edgefourier.model import Factor, Kind, Model, encode, parts
-from edgefourier.model.packed import BIT
 from edgefourier.model.teaching import (
-    EXAMPLE,
     MAX_POSITION,
     MAX_SPAN,
     SHARPNESS_UNIT,
@@ -27,17 +25,13 @@ from edgefourier.packing.budget import Budget
 from edgefourier.packing.factors import Factors
 from edgefourier.packing.folds import Fold
 from edgefourier.packing.forecast import TeachingForecast
+from edgefourier.packing.lessons import USUAL_WEIGHT, accuracies, best_sharpness, best_weight, can_tell, weighted
 from edgefourier.packing.options import Options, Teachable
 from edgefourier.packing.regression import Targets
-from edgefourier.runtime import Answers, Runtime
+from edgefourier.runtime import Runtime
 
 _MOST_AXES, _BYTES_AN_AXIS = 16, 256  # more axes gained little; a small budget is better spent on terms
 _ROWS_SHARE = 0.6  # of flash, for a wide log's axes and their terms; the rest is kept for products and concepts
-_STORED_WEIGHT = EXAMPLE // 2
-_LESSONS = 1, 5  # examples of each class
-_LEAST_SCORED = 30
-_SHARPNESSES = np.unique(np.geomspace(4, 255, 24).round())
-_USUAL_SHARPNESS = 41  # half of what independent Gaussian noise would justify
 _UNSEEN = 2  # how much farther out unseen rows are taken to lie than fitted ones, if none can be held out
 _STRIDE = 1.1  # times the farthest that a familiar row lies
 
@@ -86,20 +80,22 @@ class Plan:
         threshold = _threshold(distances, self.wanted.false_alarms, space.stride)
         if self.wanted.like is None:
             space = replace(space, stride=min(math.ceil(_STRIDE * math.sqrt(threshold + 1)), MAX_POSITION))
-        strided = [(fold, self._strided(own, fold, space)) for fold, own in untuned]
-        lessons = [lesson for fold, own in strided for lesson in _lessons(own, fold, self.overlap)]
+        strided = [(fold, self._strided(own, fold, space, threshold)) for fold, own in untuned]
+        weight, lessons = best_weight(strided, self.overlap)
         teaching = self._teaching(replace(model.teaching, space=space), Cells(sample))
-        model = replace(model, teaching=replace(teaching, threshold=threshold, sharpness=_sharpness(lessons)))
-        if not _can_tell(lessons, len(model.schema.classes)):
+        teaching = replace(teaching, threshold=threshold, sharpness=best_sharpness(lessons))
+        model = weighted(replace(model, teaching=teaching), weight)
+        if not can_tell(lessons, model):
             return model, None
-        untaught, one, five = np.hstack([[answers.labels == y for answers in each] for y, each in lessons]).mean(axis=1)
-        return model, TeachingForecast(float(untaught), float(one), float(five), float(np.mean(distances > threshold)))
+        untaught, one, five = accuracies(lessons)
+        return model, TeachingForecast(untaught, one, five, float(np.mean(distances > threshold)))
 
-    def _strided(self, model: Model, fold: Fold, like: Space) -> Model:
+    def _strided(self, model: Model, fold: Fold, like: Space, threshold: int) -> Model:
         """A trial's model as devices will have it. Untuned, one example that is out of range would lose its class."""
         assert model.teaching is not None
         space = replace(model.teaching.space, stride=like.stride)
-        return replace(model, teaching=self._teaching(replace(model.teaching, space=space), Cells(fold.rest)))
+        teaching = replace(model.teaching, space=space, threshold=threshold)
+        return replace(model, teaching=self._teaching(teaching, Cells(fold.rest)))
 
     def _untuned(self, model: Model, sample: Sample) -> Model:
         """A model whose gaps are differences of distances, and to which a row that is out of range is very far."""
@@ -109,12 +105,14 @@ class Plan:
         else:
             space = widened(like.teaching.space, cells, self.overlap)
         none = np.zeros(len(model.schema.classes) + self.wanted.spare, np.uint8)
-        return replace(model, teaching=self._teaching(Teaching(space, none, none[:, None], 0, SHARPNESS_UNIT), cells))
+        return replace(
+            model, teaching=self._teaching(Teaching(space, none, none[:, None], 0, SHARPNESS_UNIT, True), cells)
+        )
 
     def _teaching(self, teaching: Teaching, cells: Cells) -> Teaching:
         """With the stored means of these rows' classes, and any that `merge` gave the old model's spare ones."""
         means = cells.means(teaching.space.positions(self.terms, cells.x), teaching.classes)
-        weights = _STORED_WEIGHT * np.isin(np.arange(teaching.classes), cells.y)
+        weights = USUAL_WEIGHT * np.isin(np.arange(teaching.classes), cells.y)
         if (like := self.wanted.like) is not None and like.teaching is not None:
             kept = np.arange(min(like.spare_classes, self.wanted.spare))
             old, new = kept + len(like.schema.classes), kept + teaching.classes - self.wanted.spare
@@ -180,47 +178,3 @@ def _threshold(distances: NDArray[np.uint32], rate: float, stride: int) -> int:
         return stride**2 - 1
     left = max(rate - (1 - len(inside) / len(distances)), rate / 2)
     return max(int(np.quantile(inside, 1 - left, method="higher")), 1)
-
-
-_Lesson = tuple[NDArray[np.int32], list[Answers]]
-"""Some rows' classes, and the answers to them: untaught, and then after each of `_LESSONS`."""
-
-
-def _lessons(model: Model, fold: Fold, overlap: int) -> Iterator[_Lesson]:
-    """For each held-out group, teach each class's first rows, pass over any that overlap them, and answer the rest."""
-    data, rows, parts = encode(model.stripped()), fold.held_out[fold.held_out.y >= 0], fold.parts[fold.held_out.y >= 0]
-    if fold.kind != "whole groups":  # a log or a recording may hold one class, which teaching would give away
-        parts = np.zeros_like(parts)
-    for own in (rows[parts == part] for part in np.unique(parts)):
-        places = np.zeros(len(own), np.intp)
-        for label in np.unique(own.y):
-            places[own.y == label] = np.arange(np.count_nonzero(own.y == label))
-        if len(scored := own[places >= max(_LESSONS) + max(overlap, 1)]):
-            answers = []
-            for count in 0, *_LESSONS:
-                device, examples = Runtime(data), own[places < count]
-                device.teach(examples.x, examples.y)
-                answers.append(device.predict(scored.x))
-            yield scored.y, answers
-
-
-def _can_tell(lessons: list[_Lesson], classes: int) -> bool:
-    """Short takes may leave only a row or two to score after the examples, and those of one class."""
-    counts = np.bincount([label for y, _ in lessons for label in y], minlength=classes)
-    return bool(counts.sum() >= _LEAST_SCORED and np.count_nonzero(counts) >= max(2, classes / 2))
-
-
-def _sharpness(lessons: list[_Lesson]) -> int:
-    """The one with the least Brier's score on taught answers."""
-    if not lessons:
-        return _USUAL_SHARPNESS
-    gaps = np.concatenate([answers.losses for _, each in lessons for answers in each[1:]]).astype(np.float32)
-    y = np.concatenate([y for y, each in lessons for _ in each[1:]])
-
-    def score(sharpness: float) -> float:
-        errors = np.exp2(gaps * np.float32(-sharpness / SHARPNESS_UNIT / BIT))
-        errors /= errors.sum(axis=1, keepdims=True)
-        errors[np.arange(len(y)), y] -= 1
-        return float(np.square(errors).sum())
-
-    return int(min(_SHARPNESSES, key=score))

@@ -39,8 +39,21 @@ def test_a_taught_device_answers_with_the_nearest_average():
     weights = teaching.weights[:, None] / 16
     means = (np.array([positions[y == c].sum(axis=0) for c in range(5)]) + weights * teaching.means) / (40 + weights)
     distances = np.square(positions[:, None] - np.floor(means + 0.5)).sum(axis=2)
-    answers = taught(labels=range(5)).predict(X)
+    device = Runtime(encode(replace(MODEL, teaching=replace(teaching, cautious=False))))
+    device.teach(X, y)
+    answers = device.predict(X)
     assert (answers.distances == distances.min(axis=1)).all() and (answers.labels == distances.argmin(axis=1)).all()
+
+
+@pytest.mark.parametrize(
+    ("count", "threshold", "weight"), [(1, 65535, 16), (5, 65535, 80), (64, 65535, 512), (5, 0, 1)]
+)
+def test_a_cautious_mean_moves_no_farther_for_a_take_than_for_one_example(count, threshold, weight):
+    teaching = replace(MODEL.teaching, weights=np.uint8([16, 0, 0, 0, 0]), threshold=threshold, cautious=True)
+    device, point = Runtime(encode(replace(MODEL, teaching=teaching))), teaching.space.positions(MODEL.terms, X[:1])[0]
+    device.teach(X[[0] * count], [0] * count)
+    mean = np.average([point, teaching.means[0]], axis=0, weights=[16 * count, weight])
+    assert device.predict(X[:1]).distances[0] == np.square(point - np.floor(mean + 0.5)).sum()
 
 
 def test_with_nothing_taught_the_answers_are_the_concepts_and_never_a_spare_class():

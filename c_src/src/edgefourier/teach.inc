@@ -1,20 +1,23 @@
 /* Teaching. "The teaching section" of formats/SPEC.md defines every byte and every operation.
  *
  * A row has a position on a few axes, and a class is the mean position of its examples. A class has WIDTH cells. The
- * first holds its count above the stored mean's weight, and each other the sum of its examples on one axis above its
+ * first holds its count above the stored mean's share in it, and each other the sum of its examples on one axis above its
  * mean there. The last axis is for inputs out of range.
  */
 
 /* Offsets in the section. */
 enum { AT_THRESHOLD = 4, AT_AXIS_COUNT = 6, AT_SPAN, AT_SPARE, AT_AXIS_SHIFT, AT_STRIDE, AT_SHARPNESS, AT_AXIS_WEIGHTS };
 
-enum { MOST_AXES = 31, MAX_AXIS_SHIFT = 15 };
+enum { MOST_AXES = 31, CAUTIOUS = 16 }; /* what is added to the axes' shift */
 enum { CENTRE = 128, MAX_GAP = 4096 };
-enum { EXAMPLE = 16 }; /* the weight of one */
+enum { EXAMPLE = 16, ONE_TAKE = 32 }; /* the weight of one; so many may all be of one take */
+enum { MOST_DOUBTED = 32 };           /* of the concepts' loss, the quarter bits that can count against a class */
 
 #define ABSENT (UINT32_C(1) << 22) /* a distance beyond any other */
 
 #define TEACHING(ef, offset) U8(SECTION(ef, teach) + (offset))
+#define AXIS_SHIFT(ef) (TEACHING(ef, AT_AXIS_SHIFT) % CAUTIOUS)
+#define IS_CAUTIOUS(ef) (TEACHING(ef, AT_AXIS_SHIFT) >= CAUTIOUS)
 #define WIDTH(ef) (TEACHING(ef, AT_AXIS_COUNT) + 2)
 #define CLASSES_WITH_SPARE(ef) (CLASSES(ef) + TEACHING(ef, AT_SPARE))
 #define STORED_MEANS(ef) (SECTION(ef, teach) + AT_AXIS_WEIGHTS + TEACHING(ef, AT_AXIS_COUNT) * TEACHING(ef, AT_SPAN))
@@ -47,23 +50,42 @@ OWN_FRAME static unsigned quotient(uint32_t dividend, uint32_t divisor)
     return result;
 }
 
+/* What a class's stored mean counts for beside its examples. Those of one take are hardly better than one, so in a
+ * cautious model it grows with the first of them, unless they lie so far off that the class must have changed. */
+OWN_FRAME static uint32_t stored_weight(const edgef *ef, unsigned label)
+{
+    const uint32_t *cell = cells_of(ef, label);
+    const uint8_t *stored = STORED_MEANS(ef) + label * WIDTH(ef);
+    uint32_t count = TOTAL(*cell), distance = 0;
+
+    if (!IS_CAUTIOUS(ef) || !count || !U8(stored)) {
+        return U8(stored);
+    }
+    for (unsigned a = WIDTH(ef); --a;) {
+        unsigned difference = quotient(TOTAL(cell[a]), count) - U8(stored + a);
+        distance += difference * difference;
+    }
+    if (distance > U16(SECTION(ef, teach) + AT_THRESHOLD)) {
+        return 1;
+    }
+    return U8(stored) * (count < ONE_TAKE ? count : (uint32_t)ONE_TAKE);
+}
+
 /* Work out a class's mean, after clearing its examples if `keep` is 0, or else adding the row's position to them. */
 OWN_FRAME static void average(edgef *ef, unsigned label, uint32_t keep)
 {
-    uint32_t *cell = cells_of(ef, label), weight = 0;
+    uint32_t *cell = cells_of(ef, label), own, mass;
     const uint8_t *stored = STORED_MEANS(ef) + label * WIDTH(ef);
 
-    for (unsigned a = 0; a < WIDTH(ef); a++) {
-        uint32_t sum = (TOTAL(cell[a]) + POSITION(ef)[a]) & keep, total = EXAMPLE * sum;
-        unsigned low = U8(stored + a);
-
-        if (a == 0) {
-            weight = total + low;
-        } else {
-            low = quotient(total + U8(stored) * low + weight / 2, weight);
-        }
-        cell[a] = sum << 8 | low;
+    for (unsigned a = WIDTH(ef); a--;) {
+        cell[a] = ((TOTAL(cell[a]) + POSITION(ef)[a]) & keep) << 8;
     }
+    own = stored_weight(ef, label);
+    mass = EXAMPLE * TOTAL(*cell) + own;
+    for (unsigned a = WIDTH(ef); --a;) {
+        cell[a] |= quotient(EXAMPLE * TOTAL(cell[a]) + own * U8(stored + a) + mass / 2, mass);
+    }
+    *cell |= mass ? quotient(own << 8, mass) : 0;
 }
 
 static void start_teach_part(edgef *ef)
@@ -125,8 +147,8 @@ static void locate(edgef *ef, const float *row)
     for (unsigned a = TEACHING(ef, AT_AXIS_COUNT); a--; at += TEACHING(ef, AT_SPAN)) {
         int32_t sum = dot(at, VALUES(ef), TEACHING(ef, AT_SPAN));
 
-        sum += (int32_t)CENTRE << TEACHING(ef, AT_AXIS_SHIFT);
-        sum = sum < 0 ? 0 : sum >> TEACHING(ef, AT_AXIS_SHIFT);
+        sum += (int32_t)CENTRE << AXIS_SHIFT(ef);
+        sum = sum < 0 ? 0 : sum >> AXIS_SHIFT(ef);
         *position++ = sum > UINT8_MAX ? UINT8_MAX : (uint32_t)sum;
     }
     *position = is_out_of_bounds(ef, row) ? TEACHING(ef, AT_STRIDE) : 0;
@@ -168,22 +190,48 @@ OWN_FRAME static uint32_t is_taught(const edgef *ef, unsigned label)
     return label >= CLASSES(ef) ? 1 : TOTAL(*cells_of(ef, label));
 }
 
+/* Hold the concepts' loss against each of their classes, as far as its stored mean still counts: they read more terms
+ * than the axes do, and have seen more rows. They know nothing of a spare class, so that stays as far ahead of the best
+ * of theirs as it was. Returns the first class that is then nearest. */
+static unsigned consult_concepts(edgef *ef, unsigned their_label)
+{
+    uint32_t *distances = DISTANCES(ef), least = UINT32_MAX, added = 0;
+    unsigned nearest = 0;
+
+    for (unsigned c = 0; c < CLASSES_WITH_SPARE(ef); c++) {
+        if (c < CLASSES(ef) && IS_CAUTIOUS(ef)) {
+            uint32_t behind = (uint32_t)capped(SCORES(ef)[c] - SCORES(ef)[their_label], MOST_DOUBTED);
+
+            least = distances[c] < least ? distances[c] : least;
+            distances[c] += 3 * LOW_BYTE(*cells_of(ef, c)) * behind >> 9;
+            added = (distances[c] < distances[nearest] ? distances[c] : distances[nearest]) - least;
+        } else {
+            distances[c] += added;
+        }
+        nearest = distances[c] < distances[nearest] ? c : nearest;
+    }
+    return nearest;
+}
+
 /* Revise the concepts' answer by what was taught, and leave each class's loss in place of its distance. */
 static void answer_by_examples(edgef_answer *answer, edgef *ef, const float *row)
 {
     unsigned nearest = measure(ef, row);
-    uint32_t *gaps = DISTANCES(ef), by_distance = is_taught(ef, nearest) | is_taught(ef, answer->label), offset;
+    uint32_t *gaps = DISTANCES(ef), least, by_distance, offset;
     int32_t total = 0;
 
     answer->distance = gaps[nearest];
     answer->limit = (uint16_t)U16(SECTION(ef, teach) + AT_THRESHOLD);
     answer->unfamiliar = answer->distance > answer->limit;
     answer->farthest = EDGEF_NO_INPUT;
+    nearest = consult_concepts(ef, answer->label);
+    least = gaps[nearest];
+    by_distance = is_taught(ef, nearest) | is_taught(ef, answer->label);
     if (by_distance) {
         answer->label = (uint8_t)nearest;
     }
     for (unsigned c = CLASSES_WITH_SPARE(ef); c--;) {
-        uint32_t gap = (gaps[c] - answer->distance) * TEACHING(ef, AT_SHARPNESS) >> 4;
+        uint32_t gap = (gaps[c] - least) * TEACHING(ef, AT_SHARPNESS) >> 4;
 
         if (!(by_distance | is_taught(ef, c))) {
             gap = (uint32_t)(SCORES(ef)[c] - SCORES(ef)[answer->label]);
@@ -301,7 +349,7 @@ static int32_t check_teach_part(edgef_info *info, const uint8_t *model, const ui
     }
     axes = U8(section + AT_AXIS_COUNT);
     classes = U8(model + AT_CLASSES) + U8(section + AT_SPARE);
-    if (axes > MOST_AXES || U8(section + AT_AXIS_SHIFT) > MAX_AXIS_SHIFT || classes > UINT8_MAX ||
+    if (axes > MOST_AXES || U8(section + AT_AXIS_SHIFT) >= 2 * CAUTIOUS || classes > UINT8_MAX ||
         U8(section + AT_SPAN) - 1 >= U16(model + AT_TERM_COUNT)) {
         return INVALID;
     }

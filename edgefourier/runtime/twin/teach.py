@@ -17,7 +17,8 @@ class Examples(TwinPart):
     def __init__(self, core: Core, section: bytes) -> None:
         self.core = core
         self.owner, self.threshold = int.from_bytes(section[:4], "big"), int.from_bytes(section[4:6], "big")
-        axes, span, spare, self._shift, self._stride, self._sharpness = section[6:12]
+        axes, span, spare, shift, self._stride, self._sharpness = section[6:12]
+        self._cautious, self._shift = divmod(shift, 16)
         self._axes = signed_rows(section, 12, axes, span)
         stored, width = 12 + axes * span, axes + 2
         bounds = stored + (self.core.classes + spare) * width
@@ -48,6 +49,15 @@ class Examples(TwinPart):
     def revise(self, answer: Answer, row: Sequence[int]) -> None:
         label, losses = answer.label, answer.losses
         distances = self._distances(row)
+        answer.distance = min(distances)
+        own = len(losses)
+        before = min(distances[:own])
+        for number, loss in enumerate(losses if self._cautious else ()):
+            weight = self._stored_weight(number)
+            share = min((weight << 8) // max(16 * self.sums[number][0] + weight, 1), 255)
+            distances[number] += 3 * share * min(loss - losses[label], 2048) >> 9
+        for number in range(own, len(distances)):
+            distances[number] += min(distances[:own]) - before
         least = min(distances)
         gaps = [(distance - least) * self._sharpness >> 4 for distance in distances]
         untaught = [number for number in range(len(losses)) if not self.sums[number][0]]
@@ -58,7 +68,7 @@ class Examples(TwinPart):
             label = distances.index(least)
         answer.losses = softmax([min(gap, 4096) for gap in gaps])
         answer.label, answer.confidence = label, confidence(answer.losses[label])
-        answer.distance, answer.unfamiliar = least, least > self.threshold
+        answer.unfamiliar = answer.distance > self.threshold
         answer.limit, answer.farthest = self.threshold, 0xFFFF
 
     def may_learn_from(self, row: Sequence[int]) -> bool:
@@ -97,11 +107,18 @@ class Examples(TwinPart):
             self._placed, self._place = values, point
         return self._place
 
-    def _mean(self, label: int) -> list[int]:
+    def _stored_weight(self, label: int) -> int:
         sums, stored = self.sums[label], self._stored[label]
-        mass = 16 * sums[0] + stored[0]
+        if not (self._cautious and sums[0] and stored[0]):
+            return stored[0]
+        offsets = [sums[at] // sums[0] - stored[at] for at in range(1, len(sums))]
+        return 1 if dot(offsets, offsets) > self.threshold else stored[0] * min(sums[0], 32)
+
+    def _mean(self, label: int) -> list[int]:
+        sums, stored, weight = self.sums[label], self._stored[label], self._stored_weight(label)
+        mass = 16 * sums[0] + weight
         return [
-            (16 * sums[at] + stored[0] * stored[at] + mass // 2) // mass if mass else 255 for at in range(1, len(sums))
+            (16 * sums[at] + weight * stored[at] + mass // 2) // mass if mass else 255 for at in range(1, len(sums))
         ]
 
     def _distances(self, row: Sequence[int]) -> list[int]:
