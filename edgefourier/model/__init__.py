@@ -4,7 +4,7 @@ from edgefourier.model.adaptation import Adaptation
 from edgefourier.model.encoding import decode, encode, identity, section_bytes
 from edgefourier.model.packed import Model, fingerprint
 from edgefourier.model.refusal import Refusal, Status
-from edgefourier.model.state import State, decode_state, encode_state
+from edgefourier.model.state import State, decode_state
 from edgefourier.model.terms import Factor, Kind, Product, Term
 from edgefourier.model.words import describe_terms
 
@@ -22,7 +22,6 @@ __all__ = [
     "decode_state",
     "describe_terms",
     "encode",
-    "encode_state",
     "fingerprint",
     "identity",
     "section_bytes",

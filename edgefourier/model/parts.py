@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from edgefourier.model.bounds import decode_bounds, encode_bounds
-from edgefourier.model.pool import decode_places, decode_pool, encode_places, encode_pool
+from edgefourier.model.pool import decode_places, decode_pool, encode_pool
 from edgefourier.model.refusal import Refusal, Status, require
-from edgefourier.model.regimes import decode_learnt, decode_regimes, encode_learnt, encode_regimes
+from edgefourier.model.regimes import decode_learnt, decode_regimes, encode_regimes
 from edgefourier.model.signal_section import decode_front_end, encode_front_end
-from edgefourier.model.teaching import decode_examples, decode_teaching, encode_examples, encode_teaching
+from edgefourier.model.teaching import decode_examples, decode_teaching, encode_teaching
 
 if TYPE_CHECKING:
     from edgefourier.model.packed import Model
@@ -35,9 +35,8 @@ class Part:
     encode: Callable[[Any, "Model"], bytes]
     decode: Callable[[bytes, "Model"], Any]
     """It is given the model with the parts before it, and accepts exactly the sections that C does."""
-    encode_record: Callable[[Any, "Model"], tuple[int, bytes]] | None = None
-    """What it has learnt, as an owner and a body."""
     decode_record: Callable[[int, bytes, "Model"], Any] | None = None
+    """What it has learnt, from a record's owner and body."""
 
     @property
     def is_skippable(self) -> bool:
@@ -45,9 +44,9 @@ class Part:
 
 
 SIGNAL = Part("signal", 1, "front end", "front_end", encode_front_end, decode_front_end)
-TEACH = Part("teach", 2, "teaching", "teaching", encode_teaching, decode_teaching, encode_examples, decode_examples)
-POOL = Part("pool", 32, "pool", "pool", encode_pool, decode_pool, encode_places, decode_places)
-REGIMES = Part("regimes", 8, "regimes", "regimes", encode_regimes, decode_regimes, encode_learnt, decode_learnt)
+TEACH = Part("teach", 2, "teaching", "teaching", encode_teaching, decode_teaching, decode_examples)
+POOL = Part("pool", 32, "pool", "pool", encode_pool, decode_pool, decode_places)
+REGIMES = Part("regimes", 8, "regimes", "regimes", encode_regimes, decode_regimes, decode_learnt)
 BOUNDS = Part("bounds", 16, "bounds", "bounds", encode_bounds, decode_bounds)
 PARTS = SIGNAL, TEACH, REGIMES, BOUNDS, POOL
 """In the order of their tags."""

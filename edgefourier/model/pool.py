@@ -84,13 +84,6 @@ def decode_pool(section: bytes, model: "Model") -> DevicePool:
     return DevicePool(places, fresh_cap, shift, least_cap, model.weights.shape[1] * model.corrected)
 
 
-def encode_places(state: PoolState, model: "Model") -> tuple[int, bytes]:
-    words = [state.trust, state.leader]
-    for place in state.places.values():
-        words += [place.penalty, place.age, place.idle, place.worth, place.parent, *np.ravel(place.weights).tolist()]
-    return _identity(model), np.array(words, ">i2").tobytes()
-
-
 def decode_places(owner: int, body: bytes, model: "Model") -> PoolState:
     """Accepts exactly the records that the C runtime does."""
     assert model.pool is not None

@@ -149,11 +149,6 @@ def decode_regimes(data: bytes, model: "Model") -> Regimes:
     )
 
 
-def encode_learnt(learnt: Learnt, model: "Model") -> tuple[int, bytes]:
-    assert model.regimes is not None
-    return model.regimes.scales.fingerprint, learnt.body
-
-
 def decode_learnt(owner: int, body: bytes, model: "Model") -> Learnt:
     """It refuses what the C runtime does."""
     regimes = model.regimes

@@ -82,19 +82,6 @@ def record_bytes(model: Model) -> dict[int, int]:
     return sizes | {CORE: _ENVELOPE_BYTES + _RECORD.size + 2 * model.saved_words}
 
 
-def encode_state(state: State, model: Model) -> bytes:
-    *head, penalties, trackers, live, parts = vars(state).values()
-    words = [*head, *penalties, *(word for row in trackers + live for word in row)]
-    records = [
-        (part.tag, *part.encode_record(parts[part.name], model))
-        for part in model.parts
-        if part.encode_record and part.name in parts
-    ]
-    records.append((CORE, identity(model), np.array(words, ">i2").tobytes()))
-    content = b"".join(_RECORD.pack(tag, owner, len(body)) + body for tag, owner, body in records)
-    return seal(opening(_MAGIC, NEWEST_FORMAT) + _FRAME.pack(UINT32, 0, _BIN32, len(content)) + content)
-
-
 def decode_state(data: bytes, model: Model) -> State:
     """Accepts the states that `edgef_restore` takes whole, and refuses others for its reason."""
     known, state, learnt = {part.tag: part for part in model.parts}, None, {}

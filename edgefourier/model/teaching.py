@@ -133,14 +133,6 @@ def decode_teaching(section: bytes, model: "Model") -> Teaching:
     )
 
 
-def encode_examples(sums: NDArray[np.int64], model: "Model") -> tuple[int, bytes]:
-    """`sums` has for each class a count, and then a sum for each coordinate."""
-    assert model.teaching is not None
-    return model.teaching.space.fingerprint, bytes([len(model.schema.classes), len(sums)]) + sums.astype(
-        ">u4"
-    ).tobytes()
-
-
 def decode_examples(fingerprint: int, content: bytes, model: "Model") -> NDArray[np.int64]:
     """The sums, as this model numbers classes. It refuses what the C runtime does."""
     teaching, own_classes = model.teaching, len(model.schema.classes)

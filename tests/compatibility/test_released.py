@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from states import encode_state
 
 import edgefourier
-from edgefourier.model import decode, decode_state, encode_state
+from edgefourier.model import decode, decode_state
 
 HERE = Path(__file__).parent
 

@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from models import planes_model, random_model, visits
+from states import encode_state
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.fleet import Fate, merge_states
 from edgefourier.fleet.distance import Probes, distance
 from edgefourier.logs.schema import Input, Schema
-from edgefourier.model import Adaptation, Factor, Kind, Model, Refusal, State, decode, encode, encode_state, fingerprint
+from edgefourier.model import Adaptation, Factor, Kind, Model, Refusal, State, decode, encode, fingerprint
 from edgefourier.model.packed import HANDLE_BYTES
 from edgefourier.model.state import BELIEVED
 from edgefourier.model.terms import ONE, ZERO

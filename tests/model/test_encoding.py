@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from edgefourier.runtime._native import ffi, lib
 from models import random_model, random_rows
+from states import encode_state
 
 from edgefourier import EdgefourierError
 from edgefourier.logs.schema import Input, Schema
@@ -19,7 +20,6 @@ from edgefourier.model import (
     decode,
     decode_state,
     encode,
-    encode_state,
     fingerprint,
     identity,
     section_bytes,

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from models import planes_model, pooled, random_model, random_rows, visits
+from states import encode_state
 
 from edgefourier.logs.schema import Block
-from edgefourier.model import Refusal, Status, decode_state, encode, encode_state
+from edgefourier.model import Refusal, Status, decode_state, encode
 from edgefourier.runtime import Runtime, parity
 from edgefourier.runtime.twin import twin_of
 

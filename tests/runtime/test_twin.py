@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from models import random_model, random_rows
+from states import encode_state
 
 from edgefourier.logs.schema import Block
-from edgefourier.model import Factor, Kind, decode_state, encode, encode_state
+from edgefourier.model import Factor, Kind, decode_state, encode
 from edgefourier.model.terms import term_values
 from edgefourier.runtime import Runtime, parity
 from edgefourier.runtime.native import ANSWER
