@@ -106,7 +106,7 @@ def test_pack_takes_a_folder_and_can_skip_a_bad_log(run, refused):
 
 def test_predict_prints_what_python_gives(run):
     table, expected = run("predict model.efp later.csv").out, edgefourier.predict("model.efp", "later.csv")
-    assert table.startswith("prediction,confidence,concept\n")
+    assert table.startswith("prediction,confidence,concept,unfamiliar\n")
     assert column(table, "prediction") == expected.label.tolist()
     assert list(map(int, column(table, "concept"))) == expected.concept.tolist()
     confidence = np.array(column(table, "confidence"), float)

@@ -33,7 +33,7 @@ enum { USUAL_LEVEL = 256 }; /* an alarm's, at which it is the limit */
 enum { ALARM_LEVEL, ALARM_ROWS, ROWS_OVER, REPEATS };
 
 #define WATCH(ef) ((uint32_t *)PART_RAM(ef, bounds))
-#define INPUT_OF(bound) (U16(bound) % MAX_INPUTS)
+#define INPUT_OF(bound) (U16(bound) & 0x1FFFu)
 #define REPEATS_CODE(bound) (U8(bound) >> REPEATS_SHIFT)
 
 static void start_bounds_part(edgef *ef)
