@@ -68,6 +68,6 @@ def test_unlabelled_rows_are_not_scored_and_unknown_labels_are_misses():
     rows = machine(400, seed=1)
     rows.loc[:99, "state"], rows.loc[300:, "state"] = None, "melted"
     with pytest.warns(edgefourier.EdgefourierWarning, match="melted"):
-        result = edgefourier.evaluate(machine_model(), rows)
+        result = edgefourier.evaluate(machine_model(), rows, label_every=1)
     assert (result.rows, result.labels_given, result.unknown_labels) == (300, 200, 100)
     assert result.accuracy == sum(row[label] for label, row in result.confusion.items()) / 300
