@@ -135,6 +135,10 @@ class WindowClassifier(PackedClassifier):
 
     `hop` is how often the device will answer. It does not say that the windows in `X` overlap: where they do, pass
     `fit` their recordings or wearers as `groups`, so that validation keeps neighbours together.
+
+    It fails those of scikit-learn's estimator checks whose `X` has under four columns, which is about half of them,
+    since no window is that short. It passes the others, and once each sample is repeated it passes those too, but for
+    the two in which a window begins with a NaN.
     """
 
     def __init__(

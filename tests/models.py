@@ -13,6 +13,7 @@ from edgefourier.model.regimes import Regimes, Scales
 from edgefourier.model.teaching import Space, Teaching
 from edgefourier.model.terms import ONE, ZERO, positions
 from edgefourier.signals import Band, Feature, Framing, FrontEnd, Reading, Total, TotalKind
+from edgefourier.signals.bank import is_within_window
 from edgefourier.signals.front_end import Channel
 
 ODD_FLOATS = np.array([np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-45, -1e-45, 3e38, -3e38, 1, 2], np.float32)
@@ -92,8 +93,18 @@ def random_signal_model(seed, channels=None, features=12, framing=None, **shape)
     random = np.random.default_rng(seed)
     framing, channels = Framing(*framing or FRAMINGS[seed % len(FRAMINGS)]), channels or int(random.integers(1, 5))
 
+    def of_responses():
+        level = int(random.integers(min(framing.hop.bit_length(), 5)))
+        band = Band(level, int(random.integers(channels)), int(random.integers(1 << level) * (random.random() < 0.3)))
+        kind = TotalKind(random.choice([0, 4, 5, 6, 6][framing.window > 4096 :]))
+        cut = int(random.choice([0, 3, -40_000, -(2**31), 2**31 - 1])) * (kind is TotalKind.ABOVE)
+        span = sorted(random.choice(framing.edges, 2, replace=False).tolist())
+        return Reading(Total(kind, band, walsh=int(random.integers(1, 8)), cut=cut), *span)
+
     def reading():
-        level, kind = int(random.integers(1, framing.hop.bit_length() + 1)), TotalKind(random.integers(len(TotalKind)))
+        if seed % 8 != 6 and random.random() < 0.6 and is_within_window(own := of_responses(), framing):
+            return own
+        level, kind = int(random.integers(1, framing.hop.bit_length() + 1)), TotalKind(random.integers(TotalKind.ABOVE))
         numbers = random.choice(channels << level, 2, replace=False).tolist()
         a, b = sorted(Band(level, *divmod(number, 1 << level)) for number in numbers)
         span = sorted(random.choice(framing.edges, 2, replace=False).tolist())
@@ -101,8 +112,10 @@ def random_signal_model(seed, channels=None, features=12, framing=None, **shape)
 
     forms = random.integers(3, size=features)
     chosen = [Feature(reading(), bool(form), reading() if form == 2 else None) for form in forms]
-    own = tuple(Channel(f"s{number}", int(random.choice([0, 0, 3, -2]))) for number in range(channels))
-    front_end = FrontEnd(framing, own, (), (), (), 50.0).with_features(chosen)
+    old = seed % 8 == 6  # a section as format 2 has it, with no offsets and no filters
+    scales = zip(random.choice([0, 0, 3, -2], channels), random.choice([0, 0, 5, -3000], channels), strict=True)
+    own = tuple(Channel(f"s{at}", int(scale), int(offset) * (not old)) for at, (scale, offset) in enumerate(scales))
+    front_end = FrontEnd(framing, own, (), (), (), 50.0, clips_wild=old).with_features(chosen)
     return random_model(seed, features, version=NEWEST_FORMAT, **shape).behind(front_end)
 
 
@@ -184,7 +197,8 @@ def random_readings(seed, rows, channels):
     random, stretches = np.random.default_rng(seed), []
     while sum(map(len, stretches)) < rows:
         shape = int(random.integers(1, rows // 4 + 2)), channels
-        square = np.where(np.arange(shape[0])[:, None] >> random.integers(0, 12, channels) & 1, 1e6, -1e6)
+        square = np.where(np.arange(shape[0])[:, None] >> random.integers(0, 12, channels) & 1, 1.0, -1.0)
+        square *= random.choice([15_000, 125_000, 125_000, 1e6], channels)  # clipped or wild, by the scale
         stretches.append([square, random.normal(0, 3, shape), random.normal(0, 20000, shape)][random.integers(3)])
     return np.concatenate(stretches)[:rows].astype(np.float32)
 

@@ -2,17 +2,40 @@ import pickle
 
 import numpy as np
 import pytest
-from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    check_estimator,
+    parametrize_with_checks,
+)
 from users import machine, machine_model, steps
 
 import edgefourier
-from edgefourier.sklearn import PackedClassifier
+from edgefourier.sklearn import PackedClassifier, WindowClassifier
 
 
 @parametrize_with_checks([PackedClassifier()])
 @pytest.mark.slow
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+class RepeatingClassifier(WindowClassifier):
+    def _rows(self, X, reset=False):
+        windows = super()._rows(X, reset)
+        return np.repeat(windows, 4 if windows.shape[1] < 4 else 1, axis=1)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+def test_the_window_classifier_fails_only_the_checks_whose_windows_are_too_short():
+    def failures(estimator):
+        return [each for each in check_estimator(estimator, on_fail=None) if each["status"] == "failed"]
+
+    short = [each["exception"].__cause__ or each["exception"] for each in failures(WindowClassifier())]
+    assert 0 < len(short) <= 25 and all("must be from 4" in str(error) for error in short)
+    assert ["lack a reading at their start" in str(each["exception"]) for each in failures(RepeatingClassifier())] == [
+        True
+    ] * 2
 
 
 def test_column_names_are_checked():

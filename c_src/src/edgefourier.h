@@ -300,7 +300,9 @@ edgef_status edgef_features(float *row, size_t inputs, edgef *ef);
 void edgef_restart(edgef *ef);
 
 /* Make an instant from readings in the log's units, as the host does, with no floating-point code: scale each, round
- * it and clip it to an int16_t. A NaN leaves its sample as it was. A log of integers that fit needs no such step. */
+ * it, take away its offset and clip it to an int16_t. A NaN leaves its sample as it was, and so does a wild reading, four
+ * times out of range or more. A log of integers that fit needs no such step; wider ones go through edgef_from_integers
+ * first. */
 void edgef_from_floats(int16_t *samples, const edgef *ef, const float *readings);
 
 #endif

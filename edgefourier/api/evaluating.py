@@ -9,11 +9,13 @@ from edgefourier.api.reading import ReadKeywords, Rows, counted, is_path
 from edgefourier.api.teaching import Classes
 from edgefourier.api.windows import find_for, open_for, source_of
 from edgefourier.evaluation.details import Familiar, Groups, GroupScore, Outcomes, Traits
+from edgefourier.evaluation.takes import Takes
 from edgefourier.evaluation.trial import Watcher, run_trials
 from edgefourier.files import REPORT, PathLike
 from edgefourier.model.labels import Label
 from edgefourier.packing.flags import Flags
 from edgefourier.progress import Progress, silent
+from edgefourier.signals.rows import WindowLog
 
 _REPORTED_RATES = (1, 3, 11, 31, 101, 307, 0)  # primes, which seldom fall in step with a log's own rhythm
 
@@ -89,12 +91,16 @@ def evaluate(
         watchers.append(outcomes.add)
     if traits := Traits(contents) if report is not None and contents.front_end else None:
         watchers.append(traits.add)
+    takes = None
+    if report is not None and isinstance(rows, WindowLog):
+        takes = Takes(rows.front_end.used_channels)
+        rows = replace(rows, watch=takes.add)
     trials = run_trials(bytes(model), counted(rows, "replaying", progress), schedules, watchers)
     confusion = trials[0].confusion
     confusion.require_labels(rows.name, rows.schema.label)
     groups = by_group.scores(source.seen.groups if (source := source_of(rows)) else {})
     if report is not None:
-        page = render(Findings(rows.name, model.summary, answers, trials, outcomes, groups, traits))
+        page = render(Findings(rows.name, model.summary, answers, trials, outcomes, groups, traits, takes))
         REPORT.write(report, page.encode("utf-8", "backslashreplace"))
     accuracies, classes, (*known, unknown) = trials[0].accuracies(), model.classes, confusion.counts.tolist()
     given = [at for at, column in enumerate(confusion.counts.T) if at < len(classes) or column.any()]

@@ -21,12 +21,19 @@ def packed(path: str, model: Model) -> Iterator[str]:
     used, inputs = len(model.summary.used_inputs), count(len(model.summary.inputs), "input")
     source = f"{count(used, 'feature')} of each window" if model.summary.signal else f"{used:,} of {inputs}"
     yield f"It tells the {len(model.classes)} classes of {model.summary.label!r} from {source}."
-    if (signal := model.summary.signal) and any(scale != 1 for scale in signal.scales):
+    if (signal := model.summary.signal) and (any(scale != 1 for scale in signal.scales) or any(signal.offsets)):
         yield "It scales the log's readings to 16 bits, so pushing the sensor's raw counts would give wrong answers."
-        yield "Pass readings in the log's units through edgef_from_floats (compiled: NAME_from_floats), or log counts."
+        yield "Pass readings in the log's units through edgef_from_floats; for integers, edgef_from_integers first."
     yield from _adapting(model.summary)
     yield ""
     yield from forecast_lines(model.forecast, model.summary, Flags.of(model._contents).balance)
+
+
+def _conversion(scale: float, offset: int) -> str:
+    steps = [f" times {scale:.10g}"] * (scale != 1) + [f" {'less' if offset > 0 else 'plus'} {abs(offset):,}"] * bool(
+        offset
+    )
+    return f"a sample is the reading{','.join(steps)}" if steps else ""
 
 
 def summary(model: Summary, all_terms: bool) -> Iterator[str]:
@@ -38,7 +45,7 @@ def summary(model: Summary, all_terms: bool) -> Iterator[str]:
     if signal := model.signal:
         rate = "" if signal.rate is None else f" at {signal.rate:,g} Hz"
         yield from ("", f"Channels, in windows of {signal.window:,} samples{rate}, one every {signal.hop:,}:")
-        scales = ("" if scale == 1 else f"a sample is the reading times {scale:.10g}" for scale in signal.scales)
+        scales = map(_conversion, signal.scales, signal.offsets)
         yield from table([(at, *own) for at, own in enumerate(zip(signal.channels, scales, strict=True))], "><<")
     yield from (
         "",

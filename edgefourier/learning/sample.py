@@ -10,7 +10,6 @@ from edgefourier.learning.segments import SEGMENTS_PER_LOG, choose_segments, sca
 from edgefourier.logs.schema import Block, Schema, concatenate
 
 MAX_ROWS = 48_000
-MAX_WINDOWS = 16_000  # each sums up many samples, and has dozens of features
 MAX_CELLS = 4_000_000
 _SEGMENT_LABELS = 250
 
@@ -59,11 +58,15 @@ class Sampler:
     it, and then `choose_segments` decides what stays.
     """
 
-    def __init__(self, schema: Schema, log: int = 0, windows: bool = False) -> None:
-        """`log` is the log's place among those whose samplers will be merged."""
+    def __init__(self, schema: Schema, log: int = 0, limit: int | None = None, in_stretches: bool = True) -> None:
+        """`log` is the log's place among those whose samplers will be merged, and `limit` the most rows to keep.
+
+        Rows that will not be replayed need not come `in_stretches`, and are then spread more widely.
+        """
         inputs, self._classes = len(schema.inputs), len(schema.classes)
-        self._limit = min(MAX_WINDOWS if windows else MAX_ROWS, MAX_CELLS // inputs)
-        self._segment_labels = int(np.clip(self._limit // max(64, 4 * self._classes), 2, _SEGMENT_LABELS))
+        self._limit = limit or min(MAX_ROWS, MAX_CELLS // inputs)
+        labels = int(np.clip(self._limit // max(64, 4 * self._classes), 2, _SEGMENT_LABELS))
+        self._segment_labels = labels if in_stretches else 1
         self._log = log
         empty = Block(np.empty((0, inputs), np.float32), np.empty(0, np.int32))
         self._parts = [_Rows(empty, np.empty(0, np.int64), np.empty(0))]

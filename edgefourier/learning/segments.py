@@ -38,7 +38,8 @@ def choose_segments(block: Block, segments: NDArray[np.int64], classes: int, lim
     choice.fill(np.arange(len(numbers))[::-1], max(limit // 16, sizes[-1]))
     choice.fill(draw, limit // 2)
     _add_rare_classes(choice, counts, limit)
-    _add_rare_concepts(choice, labelled, counts, numbers, limit)
+    if counts.sum(axis=1).max() > 1:  # one label shows no concept
+        _add_rare_concepts(choice, labelled, counts, numbers, limit)
     choice.fill(draw, limit)
     return choice.kept[segment]
 

@@ -39,6 +39,8 @@ class Windows:
     """In the order in which a device pushes them."""
     scales: tuple[float, ...]
     """What each channel's readings are multiplied by, to make `int16` samples."""
+    offsets: tuple[int, ...]
+    """What is then taken from each, once it is rounded."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,9 @@ def summarise(model: Model) -> Summary:
         row, framing, channels = 4 * len(front_end.features), front_end.framing, front_end.channels
         parts[SIGNAL.title] += row
         names, scales = tuple(own.name for own in channels), tuple(2.0**own.exponent for own in channels)
-        signal = Windows(framing.window, framing.hop, front_end.rate, names, scales)
+        signal = Windows(
+            framing.window, framing.hop, front_end.rate, names, scales, tuple(own.offset for own in channels)
+        )
     ram |= {"handle": model.device_bytes - model.ram_bytes - row, **parts}
     lessons, effects = None, _effects(model, classes)
     if (teaching := model.teaching) is not None:

@@ -66,7 +66,8 @@ class Fitter:
             if len(column.categories) > 2:  # of two, a blank reads as the first
                 self._x[at % _BLANKED :: _BLANKED, at] = np.nan
         self._targets = Targets.of(sample.block.y[labelled], len(budget.schema.classes), options.balance)
-        self._without = options.without
+        self._without, self._variations = options.without, options.variations
+        self._plain_price = _SPARE_PRICE if options.inputs_are_chosen else _PLAIN_PRICE
         starts = np.unique(np.searchsorted(labelled, sample.starts).clip(max=len(labelled) - 1))
         self._chain = Chain(len(labelled), starts)
         ramps = {factor.input: factor for factor in first if factor.kind is Kind.RAMP}  # an input needs only one
@@ -111,15 +112,20 @@ class Fitter:
     def _grow(self, concepts: Numbers) -> "_Fit":
         """Choose terms: plain factors, then the pool's terms, curves and each concept's tree, for what those miss."""
         some, targets = self._targets.thinned(min(_ROWS * (int(concepts.max()) + 1), _MOST_ROWS))
+        x, real = self._x[some], len(some)
+        if self._variations is not None:
+            copied, changes = self._variations.of(targets.y)
+            rows = np.concatenate([np.arange(real), copied])
+            x, some, targets = np.vstack([x, x[copied] + changes]), some[rows], targets[rows]
         order = np.argsort(concepts[some], kind="stable")
-        x, targets = np.asfortranarray(self._x[some[order]]), targets[order]
+        x, targets = np.asfortranarray(x[order]), targets[order]
         firsts = np.flatnonzero(np.diff(concepts[some[order]], prepend=-1))
         groups = [slice(start, stop) for start, stop in pairwise([*firsts, len(x)])]
         basis, values, misfit = Basis(), Values(x), Misfit.of(targets, groups)
 
         for factor in self._first:
             basis.add((factor,))
-        extend(basis, self._plain, values, misfit, groups, self._budget, _PLAIN_PRICE)
+        extend(basis, self._plain, values, misfit, groups, self._budget, self._plain_price)
         plain = len(basis.numbers)
         leading = [one for (one,) in dict.fromkeys([*list(basis.numbers)[1:], *self._plain])][:_DETAILED_INPUTS]
         candidates = [tuple(with_ends(step, AFFIRMED) for step in term) for term in self._pooled]
@@ -131,7 +137,7 @@ class Fitter:
             candidates += [node for rows in groups for node in tree_terms(x[rows], leading, misfit[rows])]
         extend(basis, candidates, values, misfit, groups, self._budget, _PRICE)
         extend(basis, self._plain, values, misfit, groups, self._budget, _SPARE_PRICE)
-        return _Fit(self._budget, basis, plain, values(list(basis.numbers)), targets, groups)
+        return _Fit(self._budget, basis, plain, values(list(basis.numbers)), targets, groups, real)
 
 
 class _Fit:
@@ -145,8 +151,13 @@ class _Fit:
         values: Matrix,
         targets: Targets,
         groups: list[slice],
+        real: int,
     ) -> None:
-        """The first `plain` terms are the constant and plain factors. Each group of rows is a concept."""
+        """The first `plain` terms are the constant and plain factors. Each group of rows is a concept.
+
+        Only `real` of the rows are the log's own, and the rest are varied copies.
+        """
+        self._real = real
         self.monomials: list[Monomial] = list(basis.numbers)
         self._budget, self._terms, self._plain = budget, tuple(basis.terms), plain
         self._values, self._targets, self._groups = values, targets, groups if len(groups) > 1 else []
@@ -166,7 +177,7 @@ class _Fit:
         """The whole log's weights, then each concept's."""
         values, targets = self._values[:count], self._targets
         some, thinned = targets.thinned(_ROWS)
-        whole = fit_whole(values[:, some], thinned, noise, cautious)
+        whole = fit_whole(values[:, some], thinned, noise, cautious, self._real)
         return np.array([whole, *(fit_concept(values[:, rows], targets[rows], whole, noise) for rows in self._groups)])
 
     def _fit_gates(self, count: int) -> Matrix | None:

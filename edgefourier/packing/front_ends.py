@@ -5,35 +5,37 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.learning.sample import MAX_CELLS, Sampler
 from edgefourier.logs import ReadOptions, Survey
 from edgefourier.logs.reading import SourceLog
-from edgefourier.logs.schema import Log, Schema
+from edgefourier.logs.schema import Block, Log, Schema
 from edgefourier.model import Model
 from edgefourier.packing.engine import Engine
 from edgefourier.packing.forecast import Forecast, Packed, TeachingForecast
 from edgefourier.packing.inputs import Rows
 from edgefourier.packing.options import Options
-from edgefourier.packing.windows import FeatureLog, allowances, join, options_behind
+from edgefourier.packing.windows import FeatureLog, allowances, join, options_behind, time_allowed
 from edgefourier.signals import Framing, FrontEnd
-from edgefourier.signals.choice import Chooser
 from edgefourier.signals.framing import framing_for
-from edgefourier.signals.front_end import MAX_CHANNELS, Channel, exponent_for
-from edgefourier.signals.hindsight import without_hindsight
-from edgefourier.signals.loudness import with_loudness
-from edgefourier.signals.sample import WindowSampler
+from edgefourier.signals.front_end import MAX_CHANNELS, Channel
+from edgefourier.signals.scale import scaled_channel
+from edgefourier.signals.selection import Selection, kept, select
 from edgefourier.signals.tally import Tally
 from edgefourier.signals.windows import Cutter
+from edgefourier.signals.words import resting_channels
 from edgefourier.text import count, listing
 
 CUTTING, CHOOSING = "Cutting windows", "Choosing features"
 _IN_FLIGHT = 8  # a sample of windows takes megabytes
+_MOST_WINDOWS, _LEAST_OF_A_CLASS = 4096, 32  # to choose features from
+_MOST_ROWS = 16_000  # to fit: each sums up many samples, and has dozens of features
 _COARSE = 8  # steps, from the least to the greatest sample of a lively window
 _Figures = TypeVar("_Figures", Forecast, TeachingForecast)
 
@@ -79,16 +81,22 @@ def window_rows(
     """A row of features for each window of the logs' samples."""
     schema = logs[0].schema
     blank = blank_front_end(windowing, schema, found, logs[0].options)
-    front_end, tally, share = choose_front_end(blank, logs, found, like, options, engine)
-    front_end = front_end if like else with_loudness(front_end)
+    sample, tally = _sample_all(blank, logs, found, like, engine)
+    time = time_allowed(blank, schema, tally.rows / tally.recordings)
+    if like is None or like.front_end is None:
+        selection = _select(blank, sample, schema, options, time, engine)
+    else:
+        selection = kept(_renamed(like.front_end, blank), _windows(sample, blank), sample.y)
+    front_end = selection.front_end
     tell(describe_windows(front_end, tally))
     takes = found.label_changes < 2 * tally.recordings
     return Rows(
         [FeatureLog(log, front_end) for log in logs],
         tally.windows,
-        options_behind(front_end, schema, options, takes),
+        replace(options_behind(front_end, schema, options, time, takes), variations=selection.variations),
         fingerprint=1,
-        finish=lambda packed: Packed(join(packed.model, front_end, like), discounted(packed.forecast, share)),
+        finish=partial(_finish, selection, like),
+        limit=_MOST_ROWS,
         front_end=front_end,
     )
 
@@ -109,17 +117,16 @@ def blank_front_end(windowing: Windowing, schema: Schema, found: Survey, read: R
     return FrontEnd(windowing.framing, tuple(Channel(column.name) for column in schema.inputs), (), (), (), rate, clock)
 
 
-def choose_front_end(
-    blank: FrontEnd, logs: Sequence[Log], found: Survey, like: Model | None, options: Options, engine: Engine
-) -> tuple[FrontEnd, Tally, float]:
-    """The front end, what was cut for it, and the share of a forecast's accuracy that is not owed to hindsight."""
+def _sample_all(
+    blank: FrontEnd, logs: Sequence[Log], found: Survey, like: Model | None, engine: Engine
+) -> tuple[Block, Tally]:
+    """Some labelled windows, each as one long row, and what was cut for them."""
     schema, framing = logs[0].schema, blank.framing
     old = None if like is None else like.front_end
     read = {column.name for column in found.columns if column.numbers}
     channels = old.used_channels if old else [at for at, channel in enumerate(blank.channels) if channel.name in read]
-    each, allowance = allowances(blank, schema, options)
     tasks = [(log.name, partial(_sample, log, place, framing, channels)) for place, log in enumerate(logs)]
-    sampler, tally = WindowSampler(framing.window, len(blank.channels), len(schema.classes)), Tally()
+    sampler, tally = _sampler(schema, framing, 0), Tally()
     for _, (own, own_tally) in engine.run(CUTTING, tasks, _IN_FLIGHT):
         sampler.merge(own)
         tally += own_tally
@@ -127,37 +134,61 @@ def choose_front_end(
     if not tally.windows:
         raise EdgefourierError(tally.why_none(name, framing))
     tally.warn(name, framing)
-    windows, y, sessions = sampler.sample()
-    if old is not None:
-        named = (replace(own, name=new.name) for own, new in zip(old.channels, blank.channels, strict=True))
-        return replace(old, channels=tuple(named), rate=blank.rate, clock=blank.clock), tally, 1.0
-    if absent := [text for number, text in enumerate(schema.classes) if number not in y]:
+    sample = sampler.sample()
+    block = sample.block if sample.block.takes is not None else replace(sample.block, takes=sample.logs)
+    if old is None and (absent := [text for number, text in enumerate(schema.classes) if number not in block.y]):
         raise EdgefourierError(
             f"no window of {framing.window:,} samples in {name} is of the class {listing(absent)} alone; "
             "record it for longer, or pack with a shorter --window"
         )
-    exponents = map(exponent_for, sampler.least.tolist(), sampler.greatest.tolist(), sampler.whole.tolist())
-    blank = replace(blank, channels=tuple(map(Channel, (channel.name for channel in blank.channels), exponents)))
+    return block, tally
+
+
+def _select(blank: FrontEnd, sample: Block, schema: Schema, options: Options, time: int, engine: Engine) -> Selection:
+    each, allowance = allowances(blank, schema, options, time)
+    windows = _windows(sample, blank)
+    channels = (scaled_channel(own.name, windows[:, :, at], sample.y) for at, own in enumerate(blank.channels))
+    blank = replace(blank, channels=tuple(channels))
     _note_coarse(blank, windows)
     engine.progress(CHOOSING, 0, 0)
     with threadpool_limits(1):
-        chooser = Chooser(blank, windows, each, allowance, broad=bool(options.teachable))
-        chosen = chooser.choose(y, sessions)
-        share = without_hindsight(chooser, chosen, y, sessions)
-    return blank.with_features(chooser.features[at] for at in chosen), tally, share
+        return select(blank, windows, sample, each, allowance, broad=bool(options.teachable))
 
 
-def discounted(forecast: Forecast | None, share: float) -> Forecast | None:
-    """With that share of each accuracy that depends on the features."""
+def _windows(sample: Block, blank: FrontEnd) -> NDArray[np.float32]:
+    return sample.x.reshape(-1, blank.framing.window, len(blank.channels))
+
+
+def _renamed(old: FrontEnd, blank: FrontEnd) -> FrontEnd:
+    named = (replace(own, name=new.name) for own, new in zip(old.channels, blank.channels, strict=True))
+    return replace(old, channels=tuple(named), rate=blank.rate, clock=blank.clock)
+
+
+def _finish(selection: Selection, like: Model | None, packed: Packed) -> Packed:
+    model = join(packed.model, selection.front_end, like)
+    assert model.front_end is not None
+    if like is None and (resting := resting_channels(model.front_end)):
+        warnings.warn(
+            f"how the signal moves does not tell the classes apart, so the model also goes by the resting level of "
+            f"{listing(resting)}; it will answer wrongly if that changes with the mounting or the weather",
+            EdgefourierWarning,
+            3,
+        )
+    return Packed(model, discounted(packed.forecast, selection))
+
+
+def discounted(forecast: Forecast | None, selection: Selection) -> Forecast | None:
+    """With selection bias taken out of each accuracy that depends on the features."""
     if forecast is None:
         return None
     if (teaching := forecast.teaching) is not None:
-        teaching = _scaled(teaching, share, "untaught", "taught_one", "taught_five")
-    return _scaled(replace(forecast, teaching=teaching), share, "accuracy", "unlabelled", "frozen", "low")
+        teaching = _scaled(teaching, selection, "untaught", "taught_one", "taught_five")
+    return _scaled(replace(forecast, teaching=teaching), selection, "accuracy", "unlabelled", "frozen", "low")
 
 
-def _scaled(figures: _Figures, share: float, *names: str) -> _Figures:
-    return replace(figures, **{name: share * getattr(figures, name) for name in names})
+def _scaled(figures: _Figures, selection: Selection, *names: str) -> _Figures:
+    changes: dict[str, Any] = {name: selection.unbiased(getattr(figures, name)) for name in names}
+    return replace(figures, **changes)
 
 
 def describe_windows(front_end: FrontEnd, tally: Tally) -> str:
@@ -174,17 +205,24 @@ def _note_coarse(front_end: FrontEnd, windows: NDArray[np.float32]) -> None:
         swings = np.ptp(np.nan_to_num(windows[:, :, at], posinf=0, neginf=0).astype(np.float64), axis=1)
         if channel.exponent and swings.any() and np.quantile(swings[swings > 0], 0.9) * 2.0**channel.exponent < _COARSE:
             warnings.warn(
-                f"column {channel.name!r} moves too little beside its largest reading for 16 bits to show it, in steps "
-                f"of {2.0**-channel.exponent:.3g}; subtract its offset, or blank its wild readings",
+                f"column {channel.name!r} moves too little within a window, beside its whole range, for 16 bits to "
+                f"show it in steps of {2.0**-channel.exponent:.3g}; if that movement matters, log the change from "
+                "each reading to the next as a further column",
                 EdgefourierWarning,
                 3,
             )
 
 
-def _sample(log: Log, place: int, framing: Framing, channels: list[int]) -> tuple[WindowSampler, Tally]:
-    cutter = Cutter(framing, channels)
-    sampler = WindowSampler(framing.window, len(log.schema.inputs), len(log.schema.classes), place)
+def _sampler(schema: Schema, framing: Framing, place: int) -> Sampler:
+    inputs = schema.inputs * framing.window
+    limit = max(min(_MOST_WINDOWS, MAX_CELLS // len(inputs)), _LEAST_OF_A_CLASS * len(schema.classes))
+    return Sampler(replace(schema, inputs=inputs), place, limit, in_stretches=False)
+
+
+def _sample(log: Log, place: int, framing: Framing, channels: list[int]) -> tuple[Sampler, Tally]:
+    cutter, sampler = Cutter(framing, channels), _sampler(log.schema, framing, place)
     for windows in cutter.cut(log.blocks()):
-        sampler.add(windows)
+        rows = Block(windows.x.reshape(len(windows), -1), windows.y, windows.groups, takes=windows.takes)
+        sampler.add(rows[rows.y >= 0])
     sampler.shrink()
     return sampler, cutter.tally

@@ -26,6 +26,8 @@ class Rows:
     """Puts the input in front of the model that was fitted to the rows."""
     front_end: FrontEnd | None = None
     """What made the rows, if they are of windows."""
+    limit: int | None = None
+    """The most rows to fit, if not as many as usual."""
 
 
 def plain_rows(logs: Sequence[Log], count: int, options: Options, like: Model | None) -> Rows:

@@ -10,6 +10,7 @@ from edgefourier.evaluation.schedule import Schedule
 from edgefourier.learning import Settings
 from edgefourier.model import Model
 from edgefourier.model.terms import MAX_TERMS
+from edgefourier.signals.variation import Variations
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,10 @@ class Options:
     """With the constant. Behind a front end, it bounds the instructions for each sample."""
     overlap: int | None = None
     """If the rows are of windows, how many of those that follow one share samples with it."""
+    inputs_are_chosen: bool = False
+    """Whether every input was chosen for what it adds to the others, so that each gets a term."""
+    variations: Variations | None = None
+    """How rows might differ on another day. The fit is made to hold under these too."""
     teachable: Teachable | None = None
     expects_no_labels: bool = False
     """Whether the device is only made ready for the `schedule`'s labels, and will most likely get none."""

@@ -24,7 +24,6 @@ from edgefourier.logs.sources import Batch, name_of, names_in
 from edgefourier.logs.timing import number_takes, time_source, with_rate
 from edgefourier.model import Model
 from edgefourier.packing.engine import Engine
-from edgefourier.packing.windows import FeatureLog
 
 SURVEYING, TIMING, SAMPLING, LEARNING = "Surveying", "Finding takes", "Sampling", "Learning"
 
@@ -84,11 +83,11 @@ def open_all(
     return number_takes([logs[place] for place in timings], list(timings.values()))
 
 
-def sample_all(logs: Sequence[Log], rows: int, engine: Engine) -> tuple[Sample, list[Log], int]:
+def sample_all(logs: Sequence[Log], rows: int, limit: int | None, engine: Engine) -> tuple[Sample, list[Log], int]:
     """The sample, the logs to learn from, and their rows. Logs that the sample holds whole are not read again."""
     schema, watch = logs[0].schema, _watcher(SAMPLING, logs, rows, engine)
-    tasks = [(log.name, partial(_sample_log, log, place, watch)) for place, log in enumerate(logs)]
-    sampler, sampled = _sampler(logs[0], 0), []
+    tasks = [(log.name, partial(_sample_log, log, place, limit, watch)) for place, log in enumerate(logs)]
+    sampler, sampled = Sampler(schema, 0, limit), []
     for place, own in engine.run(SAMPLING, tasks, _SAMPLES_IN_FLIGHT):
         sampler.merge(own)
         if own.rows:
@@ -134,12 +133,8 @@ def _survey_log(source: Source, read: ReadOptions, old: Schema | None, strict: b
     return found
 
 
-def _sampler(log: Log, place: int) -> Sampler:
-    return Sampler(log.schema, place, windows=isinstance(log, FeatureLog))
-
-
-def _sample_log(log: Log, place: int, watch: Callable[[int], None] | None) -> Sampler:
-    sampler = _sampler(log, place)
+def _sample_log(log: Log, place: int, limit: int | None, watch: Callable[[int], None] | None) -> Sampler:
+    sampler = Sampler(log.schema, place, limit)
     for block in _watched(log, watch):
         sampler.add(block)
     sampler.shrink()

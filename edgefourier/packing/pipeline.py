@@ -96,7 +96,7 @@ def _learn_and_fit(rows: Rows, engine: Engine) -> Packed:
     check_budget(schema, options, flash, ram)
     options = replace(options, max_bytes=options.max_bytes - flash, max_ram=options.max_ram - ram)
     with threadpool_limits(1):
-        sample, logs, count = sample_all(rows.logs, rows.count, engine)
+        sample, logs, count = sample_all(rows.logs, rows.count, rows.limit, engine)
         rows.check(sample.block)
         bins = choose_bins(schema, sample.block)
         pool = learn_all(logs, count, bins, sample, options.settings, engine)

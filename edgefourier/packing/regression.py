@@ -17,6 +17,7 @@ Matrix = NDArray[np.float32]
 RIDGE, _CLOSE_RIDGE = 2.0**-10, 2.0**-15  # for each row. A finer search on held-out rows did no better.
 _DEPARTURE = 2.0  # the ridge on a concept's distance from the whole log's weights, so a rare one borrows strength
 _SHRINKAGE = 0.05  # of the discriminant's covariance: enough to tame terms that are nearly the same
+_FEW_ROWS = 60  # with so few, as much again as the mean variance is added
 _GATE_SHRINKAGE = 0.5  # more, since a concept's inputs drift further than its labels' rule does
 _GATE_LEAD = 4  # how many times the gain of a fit to noise gates must have
 
@@ -111,12 +112,15 @@ class Misfit:
         return Misfit(self.pulls[:, rows], self.curvature[rows])
 
 
-def fit_whole(values: Matrix, targets: Targets, noise: float, cautious: bool) -> Matrix:
-    """A close fit or, if `cautious`, the mean of a loose one and a discriminant, which outlasts sensors' drift."""
+def fit_whole(values: Matrix, targets: Targets, noise: float, cautious: bool, rows: int) -> Matrix:
+    """A close fit or, if `cautious`, the mean of a loose one and a discriminant, which outlasts sensors' drift.
+
+    The fewer `rows` the log has, the more evenly the discriminant spreads its weights.
+    """
     softmax = fit_softmax(values, targets, (RIDGE if cautious else _CLOSE_RIDGE) * len(targets), noise=noise)
     if not cautious:
         return softmax
-    other = fit_discriminant(values, targets, _SHRINKAGE)
+    other = fit_discriminant(values, targets, _SHRINKAGE + _FEW_ROWS / rows)
     other = other[1:] - other[:1] if targets.columns == 1 else other - other.mean(axis=0)
     other *= _margin(softmax @ values) / _margin(other @ values)
     return (softmax + other) * np.float32(0.5)

@@ -1,5 +1,6 @@
 """Packing behind a front end: sharing the budgets with it, and joining the two into one model."""
 
+import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,12 +22,15 @@ from edgefourier.packing.teachable import axis_count, section_cost
 from edgefourier.signals import FrontEnd
 from edgefourier.signals.costs import Cost, instructions
 from edgefourier.signals.rows import WindowLog
+from edgefourier.signals.scale import without_wild
 from edgefourier.signals.windows import Cutter, Windows
 
 _FEATURES_SHARE = 0.8  # of flash and RAM; the rest is kept for products, further concepts and the correction
 _FEATURES_TIME = 0.94  # and of the instructions
-_SAMPLE_INSTRUCTIONS = 145  # on a Cortex-M0, with the classifier: less than an FFT alone would take
+_SAMPLE_INSTRUCTIONS = 175  # on a Cortex-M0, with the classifier: less than an FFT alone would take
 _WINDOW_INSTRUCTIONS = 50_000  # but however short a hop is, a millisecond at 50 MHz
+_TAKE_INSTRUCTIONS = 1_000_000  # or 20 ms for as many instants as a take has
+_SECOND_INSTRUCTIONS = 1_600_000  # as far as a tenth of a 16 MHz chip can give that
 _TERM_INSTRUCTIONS, _WEIGHT_INSTRUCTIONS, _CLASS_INSTRUCTIONS = 130, 16, 400  # predicted and observed
 _LEVELS_BYTES = 16  # for the ends of the section's lists
 _LEAST_FLASH, _LEAST_RAM = 16, 160  # enough for some one feature
@@ -34,11 +38,22 @@ _LEAST_TERMS = 32  # time is allowed for these, however many classes make each d
 _UNNAMED = Input("f")
 
 
-def allowances(blank: FrontEnd, schema: Schema, options: Options) -> tuple[Cost, Cost]:
+def time_allowed(blank: FrontEnd, schema: Schema, take: float) -> int:
+    """The instructions that the terms and the front end may take for each window, if takes are this many instants long.
+
+    A steady signal needs few. A short take is one event, whose shape needs more, if the rate leaves time for that.
+    """
+    classes, hop = len(schema.classes), blank.framing.hop
+    samples = hop * len(blank.channels)
+    for_take = min(_TAKE_INSTRUCTIONS / take, _SECOND_INSTRUCTIONS / blank.rate if blank.rate else math.inf) * hop
+    time = int(max(_SAMPLE_INSTRUCTIONS * samples, _WINDOW_INSTRUCTIONS, for_take)) - _CLASS_INSTRUCTIONS * classes
+    return max(time, _SAMPLE_INSTRUCTIONS * samples // 2 + _LEAST_TERMS * _term_time(schema))
+
+
+def allowances(blank: FrontEnd, schema: Schema, options: Options, time: int) -> tuple[Cost, Cost]:
     """What the classifier spends on each feature, and what all the features may take with that."""
     budget = Budget(schema, options.max_bytes, options.max_ram)
-    term, time = _times(blank, schema)
-    each = Cost(RAMP_BYTES + budget.columns + input_bytes(_UNNAMED), 1, term)
+    each = Cost(RAMP_BYTES + budget.columns + input_bytes(_UNNAMED), 1, _term_time(schema))
     flash = budget.least_bytes(1) + _flash_bytes(blank) + _LEVELS_BYTES
     ram = budget.ram(1, 2, 0)
     for_bounds = set_aside(MAX_TERMS, replace(options, overlap=0))
@@ -54,7 +69,7 @@ def allowances(blank: FrontEnd, schema: Schema, options: Options) -> tuple[Cost,
     )
 
 
-def options_behind(front_end: FrontEnd, schema: Schema, options: Options, takes: bool) -> Options:
+def options_behind(front_end: FrontEnd, schema: Schema, options: Options, time: int, takes: bool) -> Options:
     """The budgets less what the front end takes.
 
     If the logs are `takes`, each of one class, they say nothing of how long a class lasts, so the device is given no
@@ -64,12 +79,13 @@ def options_behind(front_end: FrontEnd, schema: Schema, options: Options, takes:
     for flag, given, taken in ("--max-bytes", options.max_bytes, flash), ("--max-ram", options.max_ram, ram):
         if given <= taken:
             raise EdgefourierError(f"{flag} {given} is too small: the front end alone takes {taken:,} bytes")
-    term, time = _times(front_end, schema)
+    term = _term_time(schema)
     return replace(
         options,
         max_bytes=options.max_bytes - flash,
         max_ram=options.max_ram - ram,
         max_terms=min(1 + max((time - instructions(front_end)) // term, len(front_end.features)), MAX_TERMS),
+        inputs_are_chosen=True,
         overlap=front_end.framing.hops - 1,
         held={"memory_cap": 0, "memory_bonus": 0, **options.held} if takes else options.held,
     )
@@ -85,7 +101,8 @@ class FeatureLog(WindowLog):
 
     def windows(self) -> Iterator[Windows]:
         """One log of many may have none, and what was left out has already been said."""
-        return Cutter(self.front_end.framing, self.front_end.used_channels).cut(self.samples.blocks())
+        blocks = without_wild(self.samples.blocks(), self.front_end)
+        return Cutter(self.front_end.framing, self.front_end.used_channels).cut(blocks)
 
 
 def join(model: Model, front_end: FrontEnd, like: Model | None) -> Model:
@@ -113,12 +130,8 @@ def _flash_bytes(front_end: FrontEnd) -> int:
     return parts.section_cost(len(encode_front_end(front_end))) + len(encode_channels(front_end))
 
 
-def _times(front_end: FrontEnd, schema: Schema) -> tuple[int, int]:
-    """The instructions that a term takes for each window, and those that the terms and the front end may take."""
-    classes, samples = len(schema.classes), front_end.framing.hop * len(front_end.channels)
-    term = _TERM_INSTRUCTIONS + _WEIGHT_INSTRUCTIONS * class_columns(classes)
-    time = max(_SAMPLE_INSTRUCTIONS * samples, _WINDOW_INSTRUCTIONS) - _CLASS_INSTRUCTIONS * classes
-    return term, max(time, _SAMPLE_INSTRUCTIONS * samples // 2 + _LEAST_TERMS * term)
+def _term_time(schema: Schema) -> int:
+    return _TERM_INSTRUCTIONS + _WEIGHT_INSTRUCTIONS * class_columns(len(schema.classes))
 
 
 def _share(flag: str, given: int, fixed: int, least: int) -> int:

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from edgefourier.evaluation.details import GroupScore, Outcomes, Traits
 from edgefourier.evaluation.schedule import Schedule
+from edgefourier.evaluation.takes import Takes
 from edgefourier.evaluation.trial import Trial
 from edgefourier.model.summary import Summary
 from edgefourier.report import plots, tables
 from edgefourier.report.markup import Html, tag
+from edgefourier.report.takes import drawn_takes
 from edgefourier.report.timeline import timeline
 from edgefourier.text import count, label_rate, percent
 
@@ -39,6 +41,7 @@ class Findings:
     outcomes: Outcomes
     groups: Mapping[str, GroupScore]
     traits: Traits | None
+    takes: Takes | None = None
 
     @property
     def noun(self) -> str:
@@ -67,6 +70,7 @@ def render(found: Findings) -> str:
         title,
         _headline(title, found),
         *(in_time + by_class if follows_labels else by_class + in_time),
+        *_takes(found),
         _section(
             "Strongest terms",
             "Where a term holds, or as its input rises through its range, each bit doubles the odds for or against the "
@@ -81,6 +85,14 @@ def page(title: str, *body: Html) -> str:
     style = Html(files(__package__).joinpath("style.css").read_text("utf-8"))
     head = tag("head", _HEAD, tag("title", f"edgefourier: {title}"), tag("style", style))
     return f"<!doctype html>\n{tag('html', head, tag('body', *body), lang='en')}\n"
+
+
+def _takes(found: Findings) -> list[Html]:
+    if found.takes is None or found.model.signal is None or not (windows := found.takes.by_class()):
+        return []
+    note = "The liveliest window in each of a class's first takes. A channel has the same scale in all of them."
+    channels = [found.model.signal.channels[at] or f"channel {at}" for at in found.takes.channels]
+    return [_section("Takes", note, drawn_takes(found.classes, channels, windows))]
 
 
 def _in_time(found: Findings) -> list[Html]:

@@ -10,6 +10,10 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from edgefourier.signals.framing import Framing
+
+TAPS = 8
+"""How many of a band's successive values make a response."""
 OCTAVE = 256
 """What a logarithm gains when its argument doubles."""
 _FLOOR = -(1 << 30)  # the extreme of no values
@@ -58,16 +62,22 @@ class TotalKind(IntEnum):
     """The greatest a."""
     TROUGH = 5
     """The greatest -a."""
+    ABOVE = 6
+    """How many times a is above a cut. Only responses have it."""
 
 
 @dataclass(frozen=True)
 class Total:
-    """What a device keeps of a band."""
+    """What a device keeps of a band's values, or of their responses to a Walsh function."""
 
     kind: TotalKind
     band: Band
     partner: Band | None = None
     """For TOGETHER and OPPOSED, a later band of the same level."""
+    walsh: int = 0
+    """If not 0, the total is of responses: at each value, the latest `TAPS` are added with this function's signs."""
+    cut: int = 0
+    """For ABOVE."""
 
     @property
     def bands(self) -> tuple[Band, Band]:
@@ -75,7 +85,12 @@ class Total:
 
     @property
     def is_extreme(self) -> bool:
-        return self.kind >= TotalKind.PEAK
+        return self.kind in (TotalKind.PEAK, TotalKind.TROUGH)
+
+    @property
+    def holds_rest(self) -> bool:
+        """Whether it changes with a channel's resting level. One difference on the way to it takes that out."""
+        return not self.walsh and any(band.path == 0 for band in self.bands)
 
 
 @dataclass(frozen=True)
@@ -99,6 +114,15 @@ class Feature:
     def readings(self) -> tuple[Reading, ...]:
         return (self.reading,) if self.over is None else (self.reading, self.over)
 
+    @property
+    def holds_rest(self) -> bool:
+        return any(reading.total.holds_rest for reading in self.readings)
+
+
+def signs(walsh: int) -> list[int]:
+    """A Walsh function, from the oldest value to the newest."""
+    return [-1 if (place & walsh).bit_count() % 2 else 1 for place in range(TAPS)]
+
 
 def logarithm(values: NDArray[np.int64]) -> NDArray[np.int64]:
     """OCTAVE * log2(|value| + 1), to within 5."""
@@ -114,22 +138,23 @@ def as_floats(values: NDArray[np.int64]) -> NDArray[np.float32]:
     return (values.astype(np.float64).view(np.uint64) & ~dropped).view(np.float64).astype(np.float32)
 
 
-def measure(features: Iterable[Feature], windows: NDArray[np.int16], hop: int) -> NDArray[np.float32]:
+def measure(features: Iterable[Feature], windows: NDArray[np.int16], framing: Framing) -> NDArray[np.float32]:
     """Features by windows, from windows by samples by channels."""
-    meter = _Meter(windows, hop)
+    meter = Meter(windows, framing)
     return np.stack([as_floats(meter.feature(feature)) for feature in features])
 
 
-class _Meter:
-    """Works out each band and each reading once."""
+class Meter:
+    """Works out each band once, and each response once for all the features of it that come together."""
 
-    def __init__(self, windows: NDArray[np.int16], hop: int) -> None:
-        count, length, channels = windows.shape
-        self._hop = hop
+    def __init__(self, windows: NDArray[np.int16], framing: Framing) -> None:
+        count, _, channels = windows.shape
+        self._framing = framing
         # With the windows last, each step is a pass over long rows, however short a band is.
-        by_channel = np.ascontiguousarray(windows.T, np.int32).reshape(channels, length // hop, hop, count)
+        by_channel = np.ascontiguousarray(windows.T, np.int32).reshape(channels, framing.hops, framing.hop, count)
         self._bands = {Band(0, channel): samples for channel, samples in enumerate(by_channel)}
         self._logarithms: dict[Reading, NDArray[np.int64]] = {}
+        self._latest: dict[tuple[Band, int], NDArray[np.int32]] = {}
 
     def feature(self, feature: Feature) -> NDArray[np.int64]:
         if not feature.logarithmic:
@@ -137,34 +162,51 @@ class _Meter:
         first = self._logarithm(feature.reading)
         return first if feature.over is None else first - self._logarithm(feature.over)
 
+    def responses(self, band: Band, walsh: int) -> NDArray[np.int32]:
+        """Responses by windows: all that lie within a hop or, at a level whose responses cross hops, the window."""
+        if (band, walsh) not in self._latest:
+            hops, length, count = (values := self._band(band)).shape
+            if self._framing.crosses_hops(band.level):
+                values = values.reshape(1, hops * length, count)
+            for lag in 1, 2, 4:
+                values = (np.subtract if walsh & lag else np.add)(values[:, :-lag], values[:, lag:])
+            self._latest = {(band, walsh): values.reshape(-1, count)}
+        return self._latest[band, walsh]
+
     def _logarithm(self, reading: Reading) -> NDArray[np.int64]:
         if reading not in self._logarithms:
             self._logarithms[reading] = logarithm(self._read(reading))
         return self._logarithms[reading]
 
     def _read(self, reading: Reading) -> NDArray[np.int64]:
-        a, b = (self._span(band, reading) for band in reading.total.bands)
+        total = reading.total
+        a = self._span(total.band, reading)
         result: NDArray[np.integer]
-        match reading.total.kind:
+        match total.kind:
             case TotalKind.MAGNITUDE:
-                result = np.abs(a).sum(axis=0)
+                result = np.abs(a).sum(axis=0, dtype=np.int32)
             case TotalKind.TOGETHER:
-                result = np.abs(a + b).sum(axis=0)
+                result = np.abs(a + self._span(total.bands[1], reading)).sum(axis=0, dtype=np.int32)
             case TotalKind.OPPOSED:
-                result = np.abs(a - b).sum(axis=0)
+                result = np.abs(a - self._span(total.bands[1], reading)).sum(axis=0, dtype=np.int32)
             case TotalKind.SUM:
-                result = a.sum(axis=0)
+                result = a.sum(axis=0, dtype=np.int32)
             case TotalKind.PEAK:
                 result = a.max(axis=0, initial=_FLOOR)
             case TotalKind.TROUGH:
-                result = (-a).max(axis=0, initial=_FLOOR)
+                result = -a.min(axis=0, initial=-_FLOOR)
+            case TotalKind.ABOVE:
+                result = (a > total.cut).view(np.uint8).sum(axis=0, dtype=np.uint16)
         return np.asarray(result, np.int64)
 
     def _span(self, band: Band, reading: Reading) -> NDArray[np.int32]:
+        """Values, or responses, by windows."""
+        framing, edges = self._framing, (reading.start, reading.stop)
+        if reading.total.walsh:
+            start, stop = (responses_before(at, band.level, framing) for at in edges)
+            return self.responses(band, reading.total.walsh)[start:stop]
+        start, stop = (framing.values_before(at, band.level) for at in edges)
         hops, length, count = (values := self._band(band)).shape
-        start, stop = (
-            at // self._hop * length + (at % self._hop >> band.level) for at in (reading.start, reading.stop)
-        )
         return values.reshape(hops * length, count)[start:stop]
 
     def _band(self, band: Band) -> NDArray[np.int32]:
@@ -174,3 +216,18 @@ class _Meter:
             first, second = parent[:, :-1:2], parent[:, 1::2]
             self._bands[band] = first - second if band.path & 1 else first + second
         return self._bands[band]
+
+
+def responses_before(place: int, level: int, framing: Framing) -> int:
+    """How many of a level's responses lie wholly in the window before this place."""
+    if framing.crosses_hops(level):
+        return max(framing.values_before(place, level) - (TAPS - 1), 0)
+    hops, rest = divmod(place, framing.hop)
+    return hops * max((framing.hop >> level) - (TAPS - 1), 0) + max((rest >> level) - (TAPS - 1), 0)
+
+
+def is_within_window(reading: Reading, framing: Framing) -> bool:
+    """A response that crosses hops may start before the window does, and then no reading may hold it."""
+    level = reading.total.band.level
+    crosses = reading.total.walsh and framing.crosses_hops(level)
+    return not crosses or framing.values_before(reading.start, level) >= TAPS - 1

@@ -2,10 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
-from edgefourier.signals.bank import Band, Feature, Reading, Total, TotalKind
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefourier.signals.bank import (
+    TAPS,
+    Band,
+    Feature,
+    Meter,
+    Reading,
+    Total,
+    TotalKind,
+    is_within_window,
+    responses_before,
+)
 from edgefourier.signals.framing import MAX_SLICES, Framing
+from edgefourier.signals.front_end import MAX_FILTER_LEVEL, MAX_RESPONSE_WINDOW
 
 _WHOLE_TREE = 5  # levels, unless that makes more than _MOST_BANDS
 _MOST_BANDS = 512
@@ -13,10 +27,16 @@ _DEEPEST = 8  # below the whole tree, only the lowest bands are split
 _LOW_BANDS = 8
 _LEAST_VALUES = 8  # in a window, for such a band
 _FEW_CHANNELS = 2  # these leave room to follow narrow bands through time
+_FEW_SHAPES = 3  # and these, to tell in which half of the window a shape lies
 _NEIGHBOURS = 8  # a channel is paired with this many later ones, if there are not many more
+_CUTS = 0.03, 0.12, 0.3, 0.5, 0.7, 0.88, 0.97  # the quantiles of a response that it is counted above
+_CUT_SAMPLES = 1 << 17  # of a channel: enough to place those
+_LEAST_COUNTED = 3  # responses in a span
+_MOST_FILTERS = 32  # the widest are kept, since they run least often
 
 
 def candidates(framing: Framing, channels: int) -> list[Feature]:
+    """The features of bands, which need no data to place them."""
     depth = min(_WHOLE_TREE, framing.hop.bit_length() - 1, (_MOST_BANDS // channels).bit_length() - 2)
     octaves = range(1, min(_WHOLE_TREE, framing.hop.bit_length() - 1) + 1)
     spans, window = _spans(framing), framing.window
@@ -32,6 +52,27 @@ def candidates(framing: Framing, channels: int) -> list[Feature]:
         if second - first <= reach:
             features += _pairs(first, second, octaves, window)
     return list(dict.fromkeys(feature for feature in features if feature.reading != feature.over))
+
+
+def response_candidates(framing: Framing, windows: NDArray[np.int16]) -> list[Feature]:
+    """The features of each channel's responses at each width, with cuts that suit these windows of samples."""
+    count, _, channels = windows.shape
+    meter = Meter(windows[:: count * framing.window // _CUT_SAMPLES + 1], framing)
+    levels = [level for level in range(MAX_FILTER_LEVEL + 1) if _response_spans(level, framing, channels)]
+    features: list[Feature] = []
+    for level in levels[-max(_MOST_FILTERS // channels, 1) :]:
+        spans = _response_spans(level, framing, channels)
+        for band, walsh in product((Band(level, channel) for channel in range(channels)), range(1, TAPS)):
+            responses = np.sort(meter.responses(band, walsh), axis=None)
+            cuts = dict.fromkeys(int(responses[int(share * len(responses))]) for share in _CUTS)
+            for span, held in spans.items():
+                totals = [Total(kind, band, walsh=walsh) for kind in (TotalKind.PEAK, TotalKind.TROUGH)]
+                if held >= _LEAST_COUNTED:
+                    totals += (Total(TotalKind.ABOVE, band, walsh=walsh, cut=cut) for cut in cuts)
+                features += (Feature(Reading(total, *span), logarithmic=False) for total in totals)
+                if framing.window <= MAX_RESPONSE_WINDOW:
+                    features.append(Feature(Reading(Total(TotalKind.MAGNITUDE, band, walsh=walsh), *span)))
+    return features
 
 
 def outline(framing: Framing, channels: int) -> list[Feature]:
@@ -55,6 +96,20 @@ def _spans(framing: Framing) -> list[tuple[int, int]]:
         if count <= min(parts, framing.slices):
             spans += pairwise(edges[part * framing.slices // count] for part in range(count + 1))
     return spans
+
+
+def _response_spans(level: int, framing: Framing, channels: int) -> dict[tuple[int, int], int]:
+    """As much of the window as a level's responses cover and, with few channels, each half; with their counts."""
+    parts, total = _spans(framing), Total(TotalKind.PEAK, Band(level, 0), walsh=1)
+    edges = sorted({0, *(start for start, _ in parts)})
+    starts = [at for at in edges if is_within_window(Reading(total, at, framing.window), framing)]
+    if not starts:
+        return {}
+    spans = [(starts[0], framing.window)]
+    if channels <= _FEW_SHAPES:
+        spans += [(max(start, starts[0]), stop) for start, stop in parts[:2]]
+    by_responses = {tuple(responses_before(at, level, framing) for at in span): span for span in reversed(spans)}
+    return {span: last - first for (first, last), span in by_responses.items() if first < last}
 
 
 def _tree(channel: int, depth: int, framing: Framing) -> Iterator[Band]:

@@ -1,98 +1,129 @@
 """Choosing the features that tell classes apart for the least cost."""
 
-from copy import deepcopy
-
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.signals.candidates import candidates, outline
-from edgefourier.signals.costs import Cost, Ledger
+from edgefourier.signals.candidates import candidates, outline, response_candidates
+from edgefourier.signals.costs import Cost, Ledger, Prices
 from edgefourier.signals.front_end import FrontEnd
+from edgefourier.signals.variation import varied
 
 _TAIL = 0.01  # a ramp saturates, so outliers count for little
-_RIDGE = 0.15
+_NOISE_RIDGE = 0.15
+_RIDGE, _FEW = 0.003, 25  # of a feature's variance: the first, and the second over the number of windows
 _SESSION_WEIGHT = 2.0  # a log has few wearers or recordings, so it understates how far the next one will differ
-_LEAST_NOISE = 1e-3  # of a feature's variance
+_AMPLE = 40.0  # the squared distance between two classes, in standard deviations, past which more features add nothing
+_LEAST_FEATURES = 12  # however far apart the classes are, so that no one feature decides
+_TIME_FOR_RESPONSES = 260  # instructions a sample. With fewer, a filter crowds out bands that are worth more together.
+_COST_POWER = 0.75  # the whole cost would buy many weak features, and none of it few
+
+
+def ridge_for(windows: int) -> float:
+    """The share of each feature's variance to add to its noise. With few windows, many weak features beat a few."""
+    return _RIDGE + _FEW / windows
 
 
 class Chooser:
-    """Every candidate, measured once on some labelled windows, of which any part can then choose."""
+    """Every candidate, measured once on some labelled windows and on varied copies. Any part can then choose."""
 
     def __init__(
-        self, blank: FrontEnd, windows: NDArray[np.float32], each: Cost, allowance: Cost, broad: bool = False
+        self, blank: FrontEnd, windows: NDArray[np.int16], each: Cost, allowance: Cost, broad: bool = False
     ) -> None:
         """If `broad`, what is left buys features that describe any signal, for classes and faults not in the log."""
-        self.features = candidates(blank.framing, len(blank.channels))
-        self.values = blank.measure(self.features, windows)
-        """Features by windows."""
-        for row in self.values:
-            row.clip(*np.quantile(row, [_TAIL, 1 - _TAIL], method="nearest"), out=row)
-        self._ledger = Ledger(blank, self.features, each, allowance)
-        self._outline = list(map(self.features.index, outline(blank.framing, len(blank.channels)))) if broad else []
+        count, channels = len(windows), len(blank.channels)
+        copies, self._origins = varied(windows)
+        self.features = candidates(blank.framing, channels)
+        if allowance.instructions >= _TIME_FOR_RESPONSES * blank.framing.hop * channels:
+            self.features += response_candidates(blank.framing, windows)
+        self.values = np.ascontiguousarray(blank.measure(self.features, copies).T)
+        """Windows and copies by features."""
+        ordered, tail = np.sort(self.values[:count].T, axis=1), int(_TAIL * count)
+        self.values.clip(ordered[:, tail], ordered[:, -1 - tail], out=self.values)
+        self.holds_rest = np.array([feature.holds_rest for feature in self.features])
+        self._prices = Prices(blank.framing, self.features, each, allowance)
+        numbers = {feature: at for at, feature in enumerate(self.features)} if broad else {}
+        self._outline = [numbers[feature] for feature in outline(blank.framing, channels)] if broad else []
 
-    def choose(self, y: NDArray[np.int32], sessions: NDArray[np.int64]) -> list[int]:
+    def choose(self, y: NDArray[np.int32], sessions: NDArray[np.int64], with_rest: bool) -> list[int]:
         """Forward selection by Wilks' lambda against the share of the allowance that a feature takes, best first.
 
-        It stops when nothing more fits or, once there is a feature for each class, when nothing beats chance. Windows
-        with a negative class have no say.
+        It stops when nothing more fits, or when all classes are amply far apart. Windows with a negative class have no
+        say. Only `with_rest` may a feature depend on a channel's resting level.
         """
-        ledger, known = deepcopy(self._ledger), y >= 0
-        separation = _Separation(self.values.compress(known, axis=1), y[known], sessions[known])
-        classes, choices = len(np.unique(y[known])), np.log(len(self.features))
-        # The greatest of this many chi-squared draws seldom passes it (Laurent and Massart 2000, lemma 1).
-        chance = classes - 1 + 2 * np.sqrt((classes - 1) * choices) + 2 * choices
+        ledger, known, allowed = Ledger(self._prices), y[self._origins] >= 0, with_rest | ~self.holds_rest
+        origins, ridge = self._origins[known], ridge_for(int(np.sum(y >= 0)))
+        separation = _Separation(self.values[known], y[origins], sessions[origins], ridge)
         chosen: list[int] = []
-        while True:
-            gains = separation.gains()
-            if len(chosen) >= classes:
-                gains[gains * np.count_nonzero(known) < chance / 2] = 0
-            # The root did better than the whole cost, which buys many weak features, and than none, which buys few.
-            worth = (gains + (0 if chosen else _LEAST_NOISE)) / np.sqrt(ledger.shares())
+
+        def buy(feature: int) -> None:
+            ledger.buy(feature)
+            separation.take(feature)
+            chosen.append(feature)
+
+        while len(chosen) < _LEAST_FEATURES or separation.least_distance() < _AMPLE:
+            worth = allowed * (separation.gains() + (0 if chosen else 1e-9)) / ledger.shares() ** _COST_POWER
             if worth[best := int(worth.argmax())] <= 0:
                 break
-            ledger.buy(best)
-            separation.take(best)
-            chosen.append(best)
+            buy(best)
         for feature in self._outline:
-            if feature not in chosen and np.isfinite(ledger.shares()[feature]):
-                ledger.buy(feature)
-                chosen.append(feature)
+            if allowed[feature] and feature not in chosen and np.isfinite(ledger.shares()[feature]):
+                buy(feature)
         return chosen
 
 
 class _Separation:
     """Each feature's class means and noise, less what the chosen ones explain: a pivoted Cholesky factorisation."""
 
-    def __init__(self, values: NDArray[np.float32], y: NDArray[np.int32], sessions: NDArray[np.int64]) -> None:
-        """`values` is features by windows, and is overwritten."""
-        _, classes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    def __init__(
+        self, values: NDArray[np.float32], y: NDArray[np.int32], sessions: NDArray[np.int64], ridge: float
+    ) -> None:
+        """`values` is windows by features, and is overwritten."""
+        _, classes, self._counts = np.unique(y, return_inverse=True, return_counts=True)
         _, cells = np.unique(np.column_stack([y, sessions]), axis=0, return_inverse=True)
-        means, sizes = np.zeros((len(values), len(counts))), np.bincount(cells)
-        for own, row in zip(means, values, strict=True):
-            centred = row.astype(np.float64)
-            centred -= centred.mean()
-            own[:] = np.bincount(classes, centred) / counts
-            noise = centred - own[classes]
-            noise += (_SESSION_WEIGHT**0.5 - 1) * (np.bincount(cells, noise) / sizes)[cells]
-            scale = np.sqrt(noise @ noise + _LEAST_NOISE * (centred @ centred)) or 1.0
-            row[:] = noise / scale
-            own *= np.sqrt(counts) / scale
-        self._noise, self._means = values, means
-        self._variances = np.full(len(values), 1 + _RIDGE)
-        self._factor = np.empty((0, len(values)))
-        self._scatter = np.eye(len(counts))
+        means = np.array([_add_mean(values, rows, -1) for rows in _members(classes)], np.float64)
+        means = (means - self._counts @ means / len(y)).T * np.sqrt(self._counts)
+        total = np.einsum("ij,ij->j", values, values) + np.einsum("ij,ij->i", means, means)
+        for rows in _members(cells):
+            _add_mean(values, rows, _SESSION_WEIGHT**0.5 - 1)
+        scales = 1 / np.sqrt(np.maximum(total, 1e-6))
+        values *= scales.astype(np.float32)
+        self._noise, self._means = values, means * scales[:, None]
+        self._variances = (1 + _NOISE_RIDGE) * np.einsum("ij,ij->j", values, values).astype(np.float64) + ridge
+        self._factor, self._taken = np.empty((64, len(means)), np.float32), 0
+        self._scatter = np.zeros((len(self._counts),) * 2)
 
     def gains(self) -> NDArray[np.float64]:
         """By how much each feature would lower the logarithm of Wilks' lambda."""
-        lengths = (np.linalg.solve(self._scatter, self._means.T).T * self._means).sum(axis=1)
-        return np.asarray(np.log1p(lengths / self._variances))
+        inverse = np.linalg.inv(np.eye(len(self._counts)) + self._scatter)
+        return np.asarray(np.log1p(np.einsum("ij,ij->i", self._means @ inverse, self._means) / self._variances))
+
+    def least_distance(self) -> float:
+        """The squared Mahalanobis distance between the two classes that the chosen features leave nearest."""
+        products = self._counts.sum() * self._scatter / np.sqrt(np.outer(self._counts, self._counts))
+        distances = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
+        return float(distances[np.triu_indices_from(distances, 1)].min(initial=np.inf if self._taken else 0))
 
     def take(self, feature: int) -> None:
-        spread = np.sqrt(self._variances[feature])
-        shared = (self._noise @ self._noise[feature] - self._factor[:, feature] @ self._factor) / spread
+        if self._taken == len(self._factor):
+            self._factor = np.vstack([self._factor, self._factor])
+        spread, factor = np.sqrt(self._variances[feature]), self._factor[: self._taken]
+        shared = (self._noise[:, feature].copy() @ self._noise - factor[:, feature] @ factor) / spread
         means, shared[feature] = self._means[feature] / spread, 0
-        self._factor = np.vstack([self._factor, shared])
+        self._factor[self._taken] = shared
+        self._taken += 1
         self._scatter += np.outer(means, means)
         self._means -= np.outer(shared, means)
         self._variances -= shared**2
         self._variances[feature] = np.inf
+
+
+def _members(sets: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    return np.split(np.argsort(sets, kind="stable"), np.cumsum(np.bincount(sets))[:-1])
+
+
+def _add_mean(values: NDArray[np.float32], rows: NDArray[np.intp], times: float) -> NDArray[np.float32]:
+    """Add a multiple of these rows' mean to each of them, and return the mean."""
+    own = values[rows]
+    mean: NDArray[np.float32] = own[0] + (own - own[0]).mean(axis=0)  # exact where all are the same
+    values[rows] = own + np.float32(times) * mean
+    return mean

@@ -8,6 +8,7 @@ MIN_WINDOW = 4
 MAX_WINDOW = 16_384
 """At full scale, a longer one could overflow 32 bits."""
 MAX_SLICES = 16
+_ROOMY_HOP = 32  # values of a band
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,14 @@ class Framing:
     def edges(self) -> list[int]:
         """Where each of a window's slices starts, and where the last stops."""
         return [self.hop * number >> self.cuts for number in range(self.slices + 1)]
+
+    def values_before(self, place: int, level: int) -> int:
+        """How many values a band of this level has in a window before this place."""
+        return place // self.hop * (self.hop >> level) + (place % self.hop >> level)
+
+    def crosses_hops(self, level: int) -> bool:
+        """Whether this level's responses run on from hop to hop, since too few would fit within one."""
+        return self.hops > 1 and self.hop >> level < _ROOMY_HOP
 
     def cut_at(self, edges: set[int]) -> "Framing":
         """With the fewest slices that have these edges."""

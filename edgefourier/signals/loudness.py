@@ -23,7 +23,7 @@ def with_loudness(front_end: FrontEnd) -> FrontEnd:
 
 
 def _is_movement(total: Total) -> bool:
-    return total.kind is TotalKind.MAGNITUDE and total.band.path > 0
+    return total.kind is TotalKind.MAGNITUDE and not (total.holds_rest or total.walsh)
 
 
 def _loudness(total: Total, front_end: FrontEnd) -> Feature:

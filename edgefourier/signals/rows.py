@@ -1,11 +1,12 @@
 """A log of samples as the log of rows that a front end makes of it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.schema import Block, Input, Log, Schema
 from edgefourier.signals.front_end import FrontEnd
+from edgefourier.signals.scale import warn_of_wild, without_wild
 from edgefourier.signals.windows import Cutter, Windows
 from edgefourier.signals.words import describe
 
@@ -20,6 +21,8 @@ class WindowLog:
 
     samples: Log
     front_end: FrontEnd
+    watch: Callable[[Windows], None] | None = None
+    """Is shown the windows that rows are made of."""
 
     @property
     def name(self) -> str:
@@ -33,11 +36,15 @@ class WindowLog:
         return map(self.rows, self.windows())
 
     def rows(self, windows: Windows) -> Block:
+        if self.watch:
+            self.watch(windows)
         return Block(self.front_end.rows(windows.x), windows.y, windows.groups, windows.recordings, windows.takes)
 
     def windows(self) -> Iterator[Windows]:
         cutter = Cutter(self.front_end.framing, self.front_end.used_channels)
-        yield from cutter.cut(self.samples.blocks())
+        wild: list[int] = []
+        yield from cutter.cut(without_wild(self.samples.blocks(), self.front_end, wild))
+        warn_of_wild(self.name, sum(wild))
         if cutter.tally.rows and not cutter.tally.windows:
             raise EdgefourierError(cutter.tally.why_none(self.name, self.front_end.framing))
         cutter.tally.warn(self.name, self.front_end.framing)

@@ -95,7 +95,7 @@ def test_piped_samples_give_the_file_s_answers(takes):
 
 def test_inspect_names_channels_scales_and_bands_in_hertz(takes):
     said = takes("inspect shaker.efp").out
-    assert "windows of 64 samples at 100 Hz, one every 32" in said and "times 4096" in said
+    assert "windows of 64 samples at 100 Hz, one every 32" in said and "times 2048" in said
     bands = re.findall(r"ax ([\d.]+)-([\d.]+) Hz level", said)
     assert any(float(low) <= 20 <= float(high) for low, high in bands)
 
@@ -176,15 +176,29 @@ def test_the_least_budget_that_an_error_names_is_enough(takes, refused, flag):
     assert (summary.bytes if flag == "--max-bytes" else sum(summary.ram.values())) <= least
 
 
-def test_an_offset_that_drowns_a_channel_is_named(takes):
-    shaker().assign(az=lambda log: log.az + 101325).to_csv("offset.csv", index=False)
+def test_a_channel_far_from_zero_gets_an_offset_that_inspect_and_the_header_give(takes):
+    shaker().assign(ax=lambda log: log.ax + 101325).to_csv("offset.csv", index=False)
+    said = takes("pack offset.csv --recording take --window 64 -o m.efp")
+    assert "edgef_from_floats" in said.out and not said.err
+    [offset] = re.findall(r"ax +a sample is the reading times 128, less ([\d,]+)", takes("inspect m.efp").out)
+    assert int(offset.replace(",", "")) / 128 == pytest.approx(101325, abs=1)
+    takes("export m.efp -o far --name far --rate 100")
+    assert f"FAR_OFFSETS {{{offset.replace(',', '')}, 0" in next(Path("far").rglob("far.efp.h")).read_text()
+
+
+def test_a_range_that_drowns_a_channel_is_named(takes):
+    shaker().assign(az=lambda log: log.az + 101325 * (log["take"] == log["take"].max())).to_csv(
+        "offset.csv", index=False
+    )
     said = takes("pack offset.csv --recording take --window 64 -o m.efp").err
     assert "column 'az' moves too little" in said and "'ax'" not in said
 
 
 def test_the_report_is_written_for_windows(takes):
     takes("evaluate shaker.efp shaken.csv --recording take --report page.html")
-    assert "Hz level" in Path("page.html").read_text("utf-8")
+    page = Path("page.html").read_text("utf-8")
+    drawings = re.search(r'<div class="takes">.*?</section>', page)[0]
+    assert "Hz level" in page and drawings.count("<svg") == 6 and all(state in drawings for state in ("hum", "knock"))
 
 
 def test_a_log_shorter_than_the_window_is_an_error_and_no_empty_answer(takes, refused):

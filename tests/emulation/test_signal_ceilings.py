@@ -1,5 +1,6 @@
 """What models of real signals cost on the smallest chips. Counts are exact under emulation."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -21,11 +22,11 @@ def signals(shared):
 
 
 @pytest.mark.parametrize(("name", "window"), [("hapt", 128), ("cwru", 1024)])
-def test_a_sample_takes_at_most_150_instructions_on_the_cortex_m0_and_60_compiled(need, signals, name, window):
+def test_a_sample_takes_at_most_200_instructions_on_the_cortex_m0_and_80_compiled(need, signals, name, window):
     need("arm-none-eabi-gcc", "qemu-system-arm")
     log = signals(name)
     model = edgefourier.pack(log, window=window, label_every=0, **MARKS)
-    for compiled, ceiling in (False, 150), (True, 60):
+    for compiled, ceiling in (False, 200), (True, 80):
         report = edgefourier.verify(model, log[: 20 * window], chip="cortex-m0", compiled=compiled, **MARKS).chip
         assert report.difference is None and report.sample_instructions <= ceiling
 
@@ -36,3 +37,15 @@ def test_six_channels_run_on_the_atmega328p_in_1_kb_with_the_stack(need, signals
     model = edgefourier.pack(log, window=128, max_ram=800, **MARKS)
     report = edgefourier.verify(model, log[:2000], chip="atmega328p", **MARKS).chip
     assert report.difference is None and report.state_bytes + report.stack_bytes <= 1024
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_model_of_three_channel_gestures_runs_on_the_atmega328p(need, shared, compiled):
+    need("avr-gcc", "simavr")
+    log = pd.read_csv(shared / "events" / "wand.csv.gz").query("part == 'pack' and label != 'none'")
+    takes = [take.iloc[:96] for _, take in log.groupby("recording")]
+    x, y = np.array([take.iloc[:, :3] for take in takes]), [take.label.iloc[0] for take in takes]
+    model = edgefourier.pack(x, y, hop=96, max_ram=1200)
+    report = edgefourier.verify(model, x[:3], y[:3], chip="atmega328p", compiled=compiled).chip
+    assert model._contents.front_end.filters and report.difference is None
+    assert report.state_bytes + report.stack_bytes <= 1536 and report.flash_bytes <= 24_000

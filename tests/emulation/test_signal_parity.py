@@ -1,5 +1,6 @@
 """From samples to answers, emulated chips compute what the host does."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from edgefourier.logs import MemoryLog
 from edgefourier.logs.schema import Block
 from edgefourier.model import Status, encode
 from edgefourier.signals import Band, Feature, Reading, Total, TotalKind
+from edgefourier.signals.front_end import Channel
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*shorter than the window")
 
@@ -40,6 +42,12 @@ def test_each_chip_gives_the_host_s_features_answers_and_state(chip, seed):
         assert 0 <= report.state_bytes - model.device_bytes < 4  # a struct is padded
 
 
+def behind_totals(model, totals, window):
+    """With readings that are taken as they are, and a feature for each total."""
+    plain = replace(model.front_end, channels=tuple(Channel(channel.name) for channel in model.front_end.channels))
+    return model.behind(plain.with_features(Feature(Reading(each, 0, window), False) for each in totals))
+
+
 @pytest.mark.parametrize("level", [1, 11])
 @pytest.mark.slow
 def test_full_scale_input_over_a_long_window_agrees(chip, level):
@@ -48,16 +56,35 @@ def test_full_scale_input_over_a_long_window_agrees(chip, level):
     bands = [(Band(level, 0, path), Band(level, 1, path)) for path in (0, 1)]
     totals = [
         Total(kind, a, b if kind in (TotalKind.TOGETHER, TotalKind.OPPOSED) else None)
-        for kind in TotalKind
+        for kind in set(TotalKind) - {TotalKind.ABOVE}
         for a, b in bands
     ]
-    model = model.behind(model.front_end.with_features(Feature(Reading(each, 0, window), False) for each in totals))
-    wave = np.where(np.arange(window) >> level - 1 & 1, -1e9, 1e9)
+    model = behind_totals(model, totals, window)
+    wave = np.where(np.arange(window) >> level - 1 & 1, -1e5, 1e5)
     shapes = [(wave, wave), (wave, -wave), (-abs(wave), -abs(wave))]
     x = np.concatenate([np.column_stack(shape) for shape in shapes]).astype(np.float32)
     assert np.abs(model.front_end.rows(x.reshape(3, window, 2))).max() == window * 2**16
     report = verify_on_chip(model, MemoryLog(model.log_schema, Block(x, np.zeros(len(x), np.int32))), chip.name)
     assert (report.rows, report.difference) == (3, None)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("level", [0, 8, 11])
+@pytest.mark.slow
+def test_responses_agree_at_full_scale(chip, level, compiled):
+    window = 16384 if level == 11 else 4096  # the longest whose responses may have a magnitude
+    if chip.name == "atmega328p":
+        window, level = 2048, min(level, 8)
+    kinds = [TotalKind.PEAK, TotalKind.TROUGH, TotalKind.ABOVE, *[TotalKind.MAGNITUDE] * (window <= 4096)]
+    totals = [Total(kind, Band(level, 0), walsh=walsh) for kind in kinds for walsh in (1, 4, 7)]
+    model = behind_totals(random_signal_model(0, 1, len(totals), (window, window, 0), terms=3), totals, window)
+    x = np.where(np.arange(window) >> level & 1, -1e5, 1e5).astype(np.float32)[:, None]
+    assert np.abs(model.front_end.rows(x[None])).max() >= 0.99 * 2**18 * max(
+        2**level, (window - 7 * 2**level) * (window <= 4096)
+    )
+    log = MemoryLog(model.log_schema, Block(x, np.zeros(window, np.int32)))
+    report = verify_on_chip(model, log, chip.name, compiled=compiled)
+    assert (report.rows, report.difference) == (1, None)
 
 
 def test_a_wrong_feature_is_reported(need, monkeypatch, tmp_path):
@@ -82,5 +109,7 @@ def test_scaling_clipping_missing_readings_and_refusals_agree_with_the_host(chip
     output = chip.run(chip.link(tmp_path, [program, runtime, *chip.support(tmp_path), FIRMWARE / "job.S"]))
     statuses = Status.OK, Status.FOREIGN, Status.SPACE, Status.OK, Status.PART, Status.WINDOW, Status.ARGUMENT
     samples = model.front_end.samples(instants := readings.reshape(-1, 4))
-    samples[1:] = np.where(np.isnan(instants[1:]), samples[:-1], samples[1:])
+    for at in range(1, len(samples)):
+        missing = np.isnan(instants[at]) | model.front_end.wild(instants[at])
+        samples[at, missing] = samples[at - 1, missing]
     assert output == bytes(statuses) + samples.astype(">i2").tobytes()

@@ -23,7 +23,7 @@ def floats(bits):
 def pushed(runtime, model, samples):
     channels = model.front_end.channels
     samples = np.frombuffer(bytes.fromhex(samples), ">i2").reshape(-1, len(channels))
-    rows = runtime.push(np.ldexp(samples.astype(np.float64), [-channel.exponent for channel in channels]))
+    rows = runtime.push(model.front_end.readings(samples))
     return [[f"{bits:08x}" for bits in row] for row in rows.view(np.uint32).tolist()]
 
 

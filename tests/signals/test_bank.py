@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from models import ODD_FLOATS, random_readings, random_signal_model
+from scipy.linalg import hadamard
 
 from edgefourier.logs.schema import Block
 from edgefourier.model import decode, encode
 from edgefourier.runtime import Runtime
 from edgefourier.signals import Band, Feature, Framing, FrontEnd, Reading, Total, TotalKind
 from edgefourier.signals.bank import as_floats, logarithm, measure
-from edgefourier.signals.front_end import Channel, exponent_for
+from edgefourier.signals.front_end import Channel
+from edgefourier.signals.scale import without_wild
 from edgefourier.signals.windows import Cutter
 from edgefourier.signals.words import describe
 
@@ -23,7 +25,29 @@ def walsh(band):
     return np.array([(-1) ** (place & mask).bit_count() for place in range(1 << band.level)])
 
 
-def brute_force(reading, window, hop):
+def brute_force_responses(reading, window, framing):
+    total, size, hop = reading.total, 1 << reading.total.band.level, framing.hop
+    ends = [start + end for start in range(0, len(window), hop) for end in range(size, hop + 1, size)]
+    values = [window[end - size : end, total.band.channel].astype(int) @ walsh(total.band) for end in ends]
+    crossing = framing.hops > 1 and hop // size < 32
+    return np.array(
+        [
+            hadamard(8)[total.walsh] @ values[at - 7 : at + 1]
+            for at, end in enumerate(ends)
+            if reading.start < end <= reading.stop
+            and at >= 7
+            and (crossing or (ends[at - 7] - 1) // hop == (end - 1) // hop)
+        ],
+        int,
+    )
+
+
+def brute_force(reading, window, framing):
+    total, hop = reading.total, framing.hop
+    if total.walsh:
+        a = brute_force_responses(reading, window, framing)
+        peak, trough = max(a, default=-(2**30)), max(-a, default=-(2**30))
+        return {"MAGNITUDE": abs(a).sum(), "PEAK": peak, "TROUGH": trough, "ABOVE": sum(a > total.cut)}[total.kind.name]
     size = 1 << reading.total.band.level
     ends = [start + end for start in range(0, len(window), hop) for end in range(size, hop + 1, size)]
     blocks = [window[end - size : end].astype(int) for end in ends if reading.start < end <= reading.stop]
@@ -37,8 +61,8 @@ def test_a_reading_is_a_total_of_walsh_coefficients(seed):
     front_end = random_signal_model(seed).front_end
     window = front_end.samples(random_readings(seed, front_end.framing.window, len(front_end.channels)))
     readings = [reading for feature in front_end.features for reading in feature.readings]
-    expected = np.array([brute_force(reading, window, front_end.framing.hop) for reading in readings])
-    got = measure([Feature(reading, False) for reading in readings], window[None], front_end.framing.hop)[:, 0]
+    expected = np.array([brute_force(reading, window, front_end.framing) for reading in readings])
+    got = measure([Feature(reading, False) for reading in readings], window[None], front_end.framing)[:, 0]
     assert got.tolist() == pytest.approx(expected, rel=2**-23) and (abs(got) <= abs(expected)).all()
 
 
@@ -75,9 +99,12 @@ def test_c_gives_the_bank_s_rows_with_missing_readings_and_restarts(seed):
     signal, random = Runtime(encode(model)), np.random.default_rng(seed)
     for length in 5 * framing.window + 3, framing.window - 1, 2 * framing.window:
         x = random_readings(random, length, channels)
+        x[0] = 0  # a device would repeat a wild one from before the restart
         odd = (random.random(x.shape) < 0.1) & (np.arange(length) % 2 == 1)[:, None]
         x[odd] = random.choice(ODD_FLOATS, odd.sum())
-        windows = Cutter(framing, range(channels)).cut([Block(x, np.zeros(length, np.int32))])
+        windows = Cutter(framing, range(channels)).cut(
+            without_wild([Block(x, np.zeros(length, np.int32))], model.front_end)
+        )
         assert signal.push(x).tobytes() == b"".join(model.front_end.rows(some.x).tobytes() for some in windows)
         signal.restart()
 
@@ -87,10 +114,10 @@ def test_c_gives_the_known_rows(root):
     for case in json.loads((root / "formats" / "signal_vectors.json").read_text()):
         front_end = decode(data := bytes.fromhex(case["model"])).front_end
         samples = np.frombuffer(bytes.fromhex(case["samples"]), ">i2").reshape(-1, len(front_end.channels))
-        rows = Runtime(data).push(np.ldexp(samples, [-channel.exponent for channel in front_end.channels]))
+        rows = Runtime(data).push(front_end.readings(samples))
         assert [[f"{bits:08x}" for bits in row] for row in rows.view(np.uint32)] == case["rows"]
         kinds |= {total.kind for total in front_end.totals}
-    assert kinds == set(TotalKind)
+    assert kinds == set(TotalKind) - {TotalKind.ABOVE}
 
 
 def test_readings_are_scaled_rounded_away_from_zero_and_clipped():
@@ -99,7 +126,18 @@ def test_readings_are_scaled_rounded_away_from_zero_and_clipped():
     assert front_end.samples(readings[:, None]).ravel().tolist() == [0, 1, -1, 32767, 32767, -32768, -32768]
 
 
-@pytest.mark.parametrize(("least", "greatest", "whole"), [(-0.003, 0.001, False), (0, 9.81, False), (0, 65535, True)])
-def test_a_scale_leaves_room_for_twice_the_log_s_range(least, greatest, whole):
-    assert 2**13 <= max(-least, greatest) * 2.0 ** exponent_for(least, greatest, whole) < 2**14
-    assert exponent_for(-32768, 32767, True) == 0
+def test_only_a_band_of_sums_holds_the_resting_level():
+    for seed in range(16):
+        front_end = random_signal_model(seed, features=40).front_end
+        shape = 8, front_end.framing.window, len(front_end.channels)
+        windows = np.random.default_rng(seed).integers(-500, 500, shape, np.int16)
+        moving = [feature for feature in front_end.features if not feature.holds_rest]
+        moved = windows + np.arange(3000, 3000 + 1000 * shape[2], 1000, np.int16)
+        assert (front_end.measure(moving, windows) == front_end.measure(moving, moved)).all()
+
+
+def test_a_response_is_named_by_its_shape_and_length_and_its_cut_in_the_log_s_units():
+    total = Total(TotalKind.ABOVE, Band(2, 0), walsh=6, cut=16 * 8 * 3)
+    front_end = FrontEnd(Framing(64, 64), (Channel("ax", 3),), (), (), (), 100)
+    name = describe(Feature(Reading(total, 32, 64), False), front_end)
+    assert name == "ax 3.12-4.69 Hz shape ++----++ over 320 ms: count above 3 in samples 33-64"

@@ -2,17 +2,18 @@
 
 import numpy as np
 import pytest
+from models import random_model
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.schema import Block
+from edgefourier.learning.sample import Sampler
+from edgefourier.logs.schema import Block, Input, Schema
 from edgefourier.model.signal_section import decode_front_end, encode_front_end
 from edgefourier.signals import Framing, FrontEnd
-from edgefourier.signals.candidates import candidates
+from edgefourier.signals.candidates import candidates, response_candidates
 from edgefourier.signals.choice import Chooser
 from edgefourier.signals.costs import Cost
 from edgefourier.signals.framing import framing_for
 from edgefourier.signals.front_end import Channel
-from edgefourier.signals.sample import WindowSampler
 from edgefourier.signals.windows import Cutter
 
 
@@ -66,11 +67,13 @@ def test_a_hop_that_does_not_fit_is_refused_with_those_that_do(hop):
 @pytest.mark.parametrize("channels", [1, 3, 64])
 @pytest.mark.parametrize(("window", "hop"), [(4, 2), (5, 5), (119, 119), (96, 32), (128, 8), (16384, 16384)])
 def test_the_candidates_are_bounded_and_each_can_be_written(window, hop, channels):
-    features, blank = candidates(Framing(window, hop), channels), blank_for(window, hop, channels)
+    blank, windows = blank_for(window, hop, channels), np.random.default_rng(0).integers(-99, 99, (2, window, channels))
+    features = candidates(blank.framing, channels) + response_candidates(blank.framing, windows.astype(np.int16))
     assert 5 < len(features) < 25_000
     for start in range(0, len(features), len(features) // 5):
         front_end = blank.with_features(features[start : start + 20])
-        assert decode_front_end(encode_front_end(front_end), len(front_end.features)) == front_end
+        model = random_model(0, len(front_end.features))
+        assert decode_front_end(encode_front_end(front_end), model) == front_end
 
 
 def blank_for(window, hop, channels):
@@ -80,16 +83,16 @@ def blank_for(window, hop, channels):
 def choose(x, y, allowance=None):
     blank = blank_for(x.shape[1], x.shape[1], x.shape[2])
     allowance = allowance or Cost(3000, 3000, 50_000)
-    chooser = Chooser(blank, x.astype(np.float32), Cost(12, 1, 150), allowance)
-    return blank.with_features(chooser.features[at] for at in chooser.choose(y, y))
+    chooser = Chooser(blank, x.astype(np.int16), Cost(12, 1, 150), allowance)
+    return blank.with_features(chooser.features[at] for at in chooser.choose(y, y, with_rest=False))
 
 
-def test_it_starts_with_the_channel_that_tells_and_stops_when_the_rest_is_chance():
+def test_it_starts_with_the_channel_that_tells_and_stops_when_the_classes_are_far_apart():
     random, y = np.random.default_rng(0), np.arange(400, dtype=np.int32) % 2
     x = random.normal(0, 100, (400, 64, 4))
     x[:, :, 2] += 300 * y[:, None] * np.sin(2.5 * np.arange(64) + random.uniform(0, 7, (400, 1)))
     front_end = choose(x, y)
-    assert front_end.features[0].reading.total.band.channel == 2 and len(front_end.features) < 25
+    assert front_end.features[0].reading.total.band.channel == 2 and 12 <= len(front_end.features) < 25
 
 
 def test_it_tells_gestures_that_differ_only_in_their_order():
@@ -108,16 +111,18 @@ def test_it_keeps_within_its_allowance(flash, ram):
     front_end = choose(x, y, Cost(flash, ram, 50_000))
     assert 2 < len(front_end.features) < len(choose(x, y).features)
     assert front_end.device_bytes + len(front_end.features) <= ram
-    assert 15 * len(front_end.features) + 3 * len(front_end.totals) + len(front_end.splits) <= flash
+    assert (
+        12 * len(front_end.features) + len(encode_front_end(front_end)) - len(encode_front_end(blank_for(64, 64, 6)))
+        <= flash + 16
+    )
 
 
-def test_a_sample_is_bounded_keeps_a_rare_class_and_does_not_depend_on_blocks():
+def test_a_sample_of_windows_is_bounded_keeps_a_rare_class_and_does_not_depend_on_blocks():
     y = np.where(np.arange(200_000) // 400 == 77, 1, 0).astype(np.int32)
     log, samples = Block(np.arange(200_000, dtype=np.float32)[:, None], y), []
     for size in 999, 200_000:
-        sampler = WindowSampler(4, 1, 2)
+        sampler = Sampler(Schema((Input("x"),) * 4, "label", ("a", "b")), limit=2048, in_stretches=False)
         for windows in Cutter(Framing(4, 4), [0]).cut(log[at : at + size] for at in range(0, len(log), size)):
-            sampler.add(windows)
-        samples.append(sampler.sample())
-    assert np.bincount(samples[0][1]).tolist() == [2048, 100] and (samples[0][0] == samples[1][0]).all()
-    assert (sampler.least, sampler.greatest, sampler.whole) == (0, 199_999, True)
+            sampler.add(Block(windows.x[:, :, 0], windows.y))
+        samples.append(sampler.sample().block)
+    assert np.bincount(samples[0].y).tolist() == [1948, 100] and (samples[0].x == samples[1].x).all()

@@ -1,25 +1,36 @@
 /* The front end. "The signal section" of formats/SPEC.md defines every byte and every operation.
  *
  * A band is split into the sums and the differences of its successive pairs of values, so each level of the tree runs
- * half as often as the one above. Measure a change with tools/benchmarks/front_end.py.
+ * half as often as the one above. A filter keeps a band's latest eight values, and at each new one adds them with the
+ * signs of a Walsh function. Those responses overlap, so they find a shape wherever it lies.
+ *
+ * Measure a change with tools/benchmarks/front_end.py.
  */
 
-/* Offsets in the section, and in the record of a total. */
+/* Offsets in the section, and in the records of a total and of a filter. */
 enum { AT_HOP_LENGTH = 0, AT_HOPS = 2, AT_CUTS, AT_CHANNEL_COUNT, AT_EXPONENTS };
 enum { AT_KIND, AT_BAND, AT_PARTNER, TOTAL_BYTES };
+enum { AT_FILTER_LEVEL, AT_FILTER_BAND, FILTER_BYTES };
+enum { OFFSET_BYTES = 4, CUT_BYTES = 4 };
 
-enum { MAGNITUDE, TOGETHER, OPPOSED, SUM, PEAK, TROUGH }; /* kinds of total */
+/* Kinds of total. The code of a total of responses is KINDS * its Walsh function + its kind. */
+enum { MAGNITUDE, TOGETHER, OPPOSED, SUM, PEAK, TROUGH, COUNT_ABOVE, KINDS = 8 };
+
 enum { PLAIN = 0, LOGARITHM = 4, RATIO = 8, FORMS = 12 }; /* forms of feature */
 enum { FIRST_IS_EXTREME = 1, SECOND_IS_EXTREME = 2 };     /* added to a form */
 enum { END = 255 };                                       /* of a list of splits or of totals */
 enum { READING_BYTES = 2 };                               /* a total's number, and a span of slices */
 enum { LONGEST_WINDOW = 16384, MAX_SLICES = 16, MAX_CUTS = 4, MOST_CHANNELS = 64, MAX_EXPONENT = 100, MAX_COUNT = 255 };
+enum { TAPS = 8, DEEPEST_FILTER = 11, LONGEST_RESPONSE_WINDOW = 4096, ROOMY_HOP = 32 };
+
+#define MAX_OFFSET (UINT32_C(1) << 29)
+#define WILD (INT32_C(1) << 17) /* no reading's sample is this far from zero, unless it is a sentinel or garbled */
 
 /* An extreme is kept as its height above -FLOOR, so that every total starts at zero. */
 #define FLOOR (INT32_C(1) << 30)
 
-/* What its RAM starts with. Then come each band's latest value, and a ring of totals: a slot for each slice of the
- * window, and one for the slice under way. */
+/* What its RAM starts with. Then come each band's latest value, each filter's history, and a ring of totals: a slot
+ * for each slice of the window, and one for the slice under way. */
 typedef struct {
     uint16_t tick;            /* instants since the hop began */
     uint16_t slice_end;       /* the tick that ends the slice */
@@ -32,7 +43,12 @@ typedef struct {
     uint8_t slices;           /* in a window. This and the rest are worked out from the section */
     uint8_t bands;
     uint8_t totals;           /* in a slot */
-    uint16_t features;        /* their offset in the section */
+    uint8_t band_totals;      /* those of them that come before the responses' */
+    uint8_t crossing;         /* the first level whose responses run on from hop to hop */
+    uint16_t ring;            /* its place, in words after the first band */
+    uint16_t features;        /* their place in the section */
+    uint16_t offsets;         /* the same, or 0 if there are none */
+    uint16_t filters;         /* likewise */
 } front_end;
 
 #define FRONT_END(ef) ((front_end *)PART_RAM(ef, signal))
@@ -40,7 +56,7 @@ typedef struct {
 #define RUNNING(signal) ((int32_t *)(void *)((uint8_t *)(signal) + (signal)->running))
 #define SLICES(signal) COUNT(signal, slices, SLICES)
 #define TOTALS(signal) COUNT(signal, totals, TOTALS)
-#define RING(signal) (BANDS(signal) + COUNT(signal, bands, BANDS))
+#define RING(signal) (BANDS(signal) + COUNT(signal, ring, RING))
 
 #if COMPILED
 
@@ -50,154 +66,7 @@ static void make_row(float *row, edgef *ef, unsigned slot);
 
 #else
 
-/* ---- Loading ---- */
-
-/* What validating a section finds out. */
-typedef struct {
-    const uint8_t *section, *features;
-    unsigned bands, totals, slices;
-} signal_layout;
-
-static const uint8_t *levels_of(const uint8_t *section)
-{
-    return section + AT_EXPONENTS + U8(section + AT_CHANNEL_COUNT);
-}
-
-static int framing_is_valid(signal_layout *found, size_t size)
-{
-    const uint8_t *section = found->section;
-    unsigned channels;
-
-    if (size <= AT_EXPONENTS || U8(section + AT_CUTS) > MAX_CUTS) {
-        return 0;
-    }
-    found->slices = U8(section + AT_HOPS) << U8(section + AT_CUTS);
-    channels = U8(section + AT_CHANNEL_COUNT);
-    if (channels - 1 >= MOST_CHANNELS || channels > size - AT_EXPONENTS) {
-        return 0;
-    }
-    for (unsigned c = 0; c < channels; c++) {
-        if (I8(section + AT_EXPONENTS + c) < -MAX_EXPONENT || I8(section + AT_EXPONENTS + c) > MAX_EXPONENT) {
-            return 0;
-        }
-    }
-    return found->slices - 1 < MAX_SLICES && U16(section + AT_HOP_LENGTH) >> U8(section + AT_CUTS) &&
-           (uint32_t)U16(section + AT_HOP_LENGTH) * U8(section + AT_HOPS) <= LONGEST_WINDOW;
-}
-
-/* Past a list of splits of the bands from `first` up to `stop`, in ascending order; or NULL. */
-static const uint8_t *check_splits(signal_layout *found, const uint8_t *at, const uint8_t *end, unsigned first, unsigned stop)
-{
-    for (; at != end && U8(at) != END; at++) {
-        if (U8(at) < first || U8(at) >= stop) {
-            return NULL;
-        }
-        first = U8(at) + 1;
-        found->bands += 2;
-    }
-    return at == end ? NULL : at + 1;
-}
-
-/* Past a list of totals of the bands from `first` on, in ascending order; or NULL. */
-static const uint8_t *check_totals(signal_layout *found, const uint8_t *at, const uint8_t *end, unsigned first)
-{
-    uint32_t least = 0;
-
-    for (; (size_t)(end - at) > TOTAL_BYTES && U8(at) != END; at += TOTAL_BYTES) {
-        unsigned kind = U8(at + AT_KIND), band = U8(at + AT_BAND), partner = U8(at + AT_PARTNER);
-        uint32_t order = (uint32_t)kind << 16 | U16(at + AT_BAND);
-
-        if (order < least || kind > TROUGH || band < first || partner >= found->bands ||
-            (kind == TOGETHER || kind == OPPOSED ? partner <= band : partner != band)) {
-            return NULL;
-        }
-        least = order + 1;
-        found->totals++;
-    }
-    return at == end || U8(at) != END ? NULL : at + 1;
-}
-
-/* Whether each level splits the one above and totals its own bands, until one has no splits. */
-static int levels_are_valid(signal_layout *found, const uint8_t *end)
-{
-    const uint8_t *at = levels_of(found->section);
-    unsigned first = 0, stop = U8(found->section + AT_CHANNEL_COUNT);
-
-    found->bands = found->totals = 0;
-    while (at && at != end && U8(at) != END && found->bands <= MAX_COUNT) {
-        unsigned own = found->bands;
-
-        at = check_splits(found, at, end, first, stop);
-        at = at ? check_totals(found, at, end, own) : NULL;
-        first = own;
-        stop = found->bands;
-    }
-    if (!at || at == end || found->bands > MAX_COUNT || found->totals > MAX_COUNT) {
-        return 0;
-    }
-    found->features = at + 1;
-    return 1;
-}
-
-/* Of a total that exists. */
-static int is_extreme(const uint8_t *at, unsigned total)
-{
-    for (;; at++) {
-        while (U8(at++) != END) {
-        }
-        for (; U8(at) != END; at += TOTAL_BYTES) {
-            if (total-- == 0) {
-                return U8(at + AT_KIND) >= PEAK;
-            }
-        }
-    }
-}
-
-static int reading_is_valid(const signal_layout *found, const uint8_t *at, unsigned extreme)
-{
-    unsigned total = U8(at), first = U8(at + 1) >> 4, last = U8(at + 1) & 15;
-
-    return total < found->totals && first <= last && last < found->slices &&
-           is_extreme(levels_of(found->section), total) == (extreme != 0);
-}
-
-/* Whether a feature for each input fills the rest of the section. */
-static int features_are_valid(const signal_layout *found, const uint8_t *end, unsigned inputs)
-{
-    const uint8_t *at = found->features;
-
-    for (unsigned left = inputs; left; left--) {
-        unsigned form = at == end ? (unsigned)FORMS : U8(at);
-        size_t bytes = form & RATIO ? 1 + 2 * READING_BYTES : 1 + READING_BYTES;
-
-        if (form >= FORMS || bytes > (size_t)(end - at) || !reading_is_valid(found, at + 1, form & FIRST_IS_EXTREME) ||
-            (form & RATIO ? !reading_is_valid(found, at + 1 + READING_BYTES, form & SECOND_IS_EXTREME)
-                          : (form & SECOND_IS_EXTREME) != 0)) {
-            return 0;
-        }
-        at += bytes;
-    }
-    return at == end;
-}
-
-static int lay_out(signal_layout *found, const uint8_t *section)
-{
-    found->section = section;
-    return framing_is_valid(found, U16(section - 2)) && levels_are_valid(found, END_OF(section));
-}
-
-static int32_t check_signal_part(edgef_info *info, const uint8_t *model, const uint8_t *section)
-{
-    signal_layout found;
-
-    if (!lay_out(&found, section) || !features_are_valid(&found, END_OF(section), U16(model + AT_INPUTS))) {
-        return INVALID;
-    }
-    info->hop = (uint16_t)U16(section + AT_HOP_LENGTH);
-    info->window = (uint16_t)(info->hop * U8(section + AT_HOPS));
-    info->channels = (uint8_t)U8(section + AT_CHANNEL_COUNT);
-    return (int32_t)(sizeof(front_end) + 4 * (found.bands + found.totals * (found.slices + 1)));
-}
+#include "signal_check.inc"
 
 #endif
 
@@ -235,13 +104,21 @@ static void start_signal_part(edgef *ef)
 #if !COMPILED
     signal_layout found;
 
-    if (lay_out(&found, SECTION(ef, signal))) {
+    if (lay_out(&found, SECTION(ef, signal), INPUTS(ef))) {
         signal->slices = (uint8_t)found.slices;
         signal->bands = (uint8_t)found.bands;
         signal->totals = (uint8_t)found.totals;
         signal->features = (uint16_t)(found.features - found.section);
+        signal->band_totals = (uint8_t)found.band_totals;
+        signal->crossing = (uint8_t)first_crossing_level(found.section);
+        signal->ring = (uint16_t)(found.bands + TAPS * found.histories);
+        signal->offsets = found.offsets == found.filters ? 0 : (uint16_t)(found.offsets - found.section);
+        signal->filters = found.histories ? (uint16_t)(found.filters - found.section) : 0;
     }
 #endif
+    for (volatile int32_t *word = RING(signal); word != BANDS(signal);) {
+        *--word = 0;
+    }
     signal->slot = 0;
     start_slice(ef, 0, 0);
 }
@@ -262,6 +139,37 @@ static COPIED int32_t absolute(int32_t value)
 static COPIED int32_t higher(int32_t extreme, int32_t value)
 {
     return FLOOR + value > extreme ? FLOOR + value : extreme;
+}
+
+/* Drop a filter's oldest value, and take a new one. As a loop, this would become a call to memmove. */
+static COPIED void shift_in(int32_t *history, int32_t value)
+{
+    history[0] = history[1];
+    history[1] = history[2];
+    history[2] = history[3];
+    history[3] = history[4];
+    history[4] = history[5];
+    history[5] = history[6];
+    history[6] = history[7];
+    history[7] = value;
+}
+
+/* A filter's values, added with the signs of a Walsh function: a bit of that for each round of pairing. */
+static COPIED int32_t respond(const int32_t *h, unsigned walsh)
+{
+    int32_t a, b, c, d;
+
+    if (walsh & 1) {
+        a = h[0] - h[1], b = h[2] - h[3], c = h[4] - h[5], d = h[6] - h[7];
+    } else {
+        a = h[0] + h[1], b = h[2] + h[3], c = h[4] + h[5], d = h[6] + h[7];
+    }
+    if (walsh & 2) {
+        a -= b, c -= d;
+    } else {
+        a += b, c += d;
+    }
+    return walsh & 4 ? a - c : a + c;
 }
 
 #if !COMPILED
@@ -309,6 +217,65 @@ OWN_FRAME static void descend(front_end *signal, const uint8_t *at, int32_t *ban
     }
 }
 
+/* Bring a filter's totals, the first of which is `*next`, up to date. Returns what follows them in the section. */
+OWN_FRAME static const uint8_t *total_responses(int32_t **next, const uint8_t *at, const int32_t *history)
+{
+    int32_t *total = *next, response = 0;
+
+    for (unsigned code, walsh = 0; (code = U8(at++)) != END; total++) {
+        if (code / KINDS != walsh) {
+            walsh = code / KINDS;
+            response = respond(history, walsh);
+        }
+        code %= KINDS;
+        if (code == COUNT_ABOVE) {
+            if (response > (int32_t)U32(at)) {
+                ++*total;
+            }
+            at += CUT_BYTES;
+        } else if (code == MAGNITUDE) {
+            *total += absolute(response);
+        } else {
+            *total = higher(*total, code == PEAK ? response : -response);
+        }
+    }
+    *next = total;
+    return at;
+}
+
+/* Run each filter whose band has a new value: that of a level does when as many low bits of the tick are set. */
+OWN_FRAME static void filter(front_end *signal, const uint8_t *section, const int16_t *samples)
+{
+    const uint8_t *at = section + signal->filters;
+    int32_t *history, *total;
+    unsigned level = U8(at + AT_FILTER_LEVEL), ticks = signal->tick + 1u;
+
+    if (ticks >> level << level != ticks) {
+        return;
+    }
+    history = BANDS(signal) + signal->bands;
+    total = RUNNING(signal) + signal->band_totals;
+    do {
+        unsigned band = U8(at + AT_FILTER_BAND);
+
+        shift_in(history, level ? BANDS(signal)[band] : samples[band]);
+        at += FILTER_BYTES;
+        if (ticks >> level >= TAPS || level >= signal->crossing) {
+            at = total_responses(&total, at, history);
+        } else {
+            for (; U8(at) != END; at += response_bytes(U8(at))) {
+                total++;
+            }
+            at++;
+        }
+        history += TAPS;
+        if (history == RING(signal)) {
+            return;
+        }
+        level = U8(at + AT_FILTER_LEVEL);
+    } while (ticks >> level << level == ticks);
+}
+
 /* The first of a pair waits where its sum will go. */
 static COPIED void fold(edgef *ef, const int16_t *samples)
 {
@@ -317,7 +284,7 @@ static COPIED void fold(edgef *ef, const int16_t *samples)
     int32_t *band = BANDS(signal);
     unsigned channel;
 
-    if (signal->tick & 1) {
+    if (signal->tick & 1 && signal->bands) {
         for (; (channel = U8(at++)) != END; band += 2) {
             split(band, samples[channel]);
         }
@@ -326,6 +293,9 @@ static COPIED void fold(edgef *ef, const int16_t *samples)
         for (; (channel = U8(at++)) != END; band += 2) {
             *band = samples[channel];
         }
+    }
+    if (signal->filters) {
+        filter(signal, SECTION(ef, signal), samples);
     }
 }
 
@@ -342,25 +312,33 @@ EDGEF_API int edgef_push(edgef *ef, const int16_t *samples)
     return ++signal->tick == signal->slice_end ? start_slice(ef, signal->slice + 1u, signal->filled + 1u) : 0;
 }
 
+/* A float's magnitude times 2**exponent, rounded with halves away from zero, and at most 2**30. */
+static uint32_t scaled(uint32_t bits, int exponent)
+{
+    uint32_t significand = (bits << 8 | SIGN) >> 8;
+    int drop = 149 - (int)(bits >> 23 & 255) - exponent; /* from those 24 bits to twice the result */
+
+    if (drop < -7 || (bits & ~SIGN) == INFINITE) {
+        return UINT32_C(1) << 30;
+    }
+    return drop > 31 ? 0 : ((drop > 0 ? significand >> drop : significand << -drop) + 1) >> 1;
+}
+
 EDGEF_API void edgef_from_floats(int16_t *samples, const edgef *ef, const float *readings)
 {
     for (unsigned c = HAS(ef, signal) ? U8(SECTION(ef, signal) + AT_CHANNEL_COUNT) : 0; c--;) {
+        unsigned offsets = COUNT(FRONT_END(ef), offsets, OFFSETS);
         float_bits reading;
-        uint32_t magnitude;
-        int drop; /* from a significand of 24 bits to twice the sample */
+        int32_t sample;
 
         reading.number = readings[c];
-        magnitude = reading.bits & ~SIGN;
-        if (magnitude > INFINITE) {
-            continue;
+        sample = (int32_t)scaled(reading.bits, I8(SECTION(ef, signal) + AT_EXPONENTS + c));
+        sample = reading.bits & SIGN ? -sample : sample;
+        if (offsets) {
+            sample -= (int32_t)U32(SECTION(ef, signal) + offsets + OFFSET_BYTES * c);
         }
-        drop = 149 - (int)(magnitude >> 23) - I8(SECTION(ef, signal) + AT_EXPONENTS + c);
-        magnitude = (reading.bits << 8 | SIGN) >> 8;
-        magnitude = drop > 31 ? 0 : ((drop > 0 ? magnitude >> drop : magnitude) + 1) >> 1;
-        if (reading.bits & SIGN) {
-            samples[c] = (int16_t)(magnitude > INT16_MAX ? INT16_MIN : -(int32_t)magnitude);
-        } else {
-            samples[c] = (int16_t)(magnitude > INT16_MAX ? INT16_MAX : (int32_t)magnitude);
+        if ((reading.bits & ~SIGN) <= INFINITE && (!offsets || absolute(sample) < WILD)) {
+            samples[c] = (int16_t)(sample > INT16_MAX ? INT16_MAX : sample < INT16_MIN ? INT16_MIN : sample);
         }
     }
 }

@@ -1,7 +1,6 @@
 """The self-test's digest of what a device answers and learns. templates/self_test.c works out the same number."""
 
 import array
-import math
 import struct
 
 from edgefourier.runtime.twin.calls import Twin
@@ -12,11 +11,11 @@ def digest_of(twin: Twin, steps: bytes) -> int:
     digest, core, sampler, examples = 0, twin.core, twin.part("signal"), twin.part("teach")
     noise, windows = 1, 0
     while sampler and windows < 2:  # of full-scale noise
-        readings = []
-        for exponent in sampler.exponents:
+        samples = []
+        for _ in sampler.exponents:
             noise = (noise * 1664525 + 1013904223) & 0xFFFFFFFF
-            readings.append(math.ldexp((noise >> 16) - 32768, -exponent))
-        if features := sampler.push(readings):
+            samples.append((noise >> 16) - 32768)
+        if features := sampler.push_samples(samples):
             digest = _digested(digest, list(struct.unpack(f"{len(features)}I", array.array("f", features))))
             windows += 1
     row, count = [0x7FC00000] * core.inputs, len(steps) // 6

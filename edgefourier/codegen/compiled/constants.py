@@ -5,6 +5,8 @@ from dataclasses import asdict
 from edgefourier.model import Model, identity
 from edgefourier.model.encoding import names_section
 from edgefourier.model.parts import framed
+from edgefourier.model.signal_section import offsets_at
+from edgefourier.signals.bank import TAPS
 
 
 def constants(model: Model) -> dict[str, int]:
@@ -26,8 +28,13 @@ def constants(model: Model) -> dict[str, int]:
         "START": model.start,
         **{setting.upper(): value for setting, value in asdict(model.adaptation).items()},
     }
-    if (front_end := model.front_end) is not None:  # Of each pair of bands, only the first's value need be kept.
-        counts |= {"SLICES": front_end.framing.slices, "TOTALS": len(front_end.totals), "BANDS": len(front_end.splits)}
+    if (front_end := model.front_end) is not None:
+        counts |= {
+            "SLICES": front_end.framing.slices,
+            "TOTALS": len(front_end.totals),
+            "RING": len(front_end.splits) + TAPS * len(front_end.filters),  # a pair of bands keeps only its first value
+            "OFFSETS": offsets_at(front_end),
+        }
     return counts
 
 

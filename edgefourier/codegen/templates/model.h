@@ -43,7 +43,8 @@
 #define {{ NAME }}_WINDOW {{ framing.window }}u /* instants in a window */
 #define {{ NAME }}_HOP {{ framing.hop }}u /* instants from one window to the next */
 #define {{ NAME }}_SLICE {{ framing.edges[1] }}u /* a window is gone once this many more have been pushed */
-#define {{ NAME }}_SCALES { {%- for channel in model.front_end.channels %}{{ 2.0 ** channel.exponent }}f{{ "" if loop.last else ", " }}{% endfor -%} } /* a sample is the log's reading times its channel's scale */
+#define {{ NAME }}_SCALES { {%- for channel in model.front_end.channels %}{{ 2.0 ** channel.exponent }}f{{ "" if loop.last else ", " }}{% endfor -%} } /* a sample is the log's reading times its channel's scale, rounded, */
+#define {{ NAME }}_OFFSETS { {%- for channel in model.front_end.channels %}{{ channel.offset }}{{ "" if loop.last else ", " }}{% endfor -%} } /* less its offset */
 {% endif %}
 {% if rate %}
 #define {{ NAME }}_RATE {{ rate }}f /* {{ "instants" if model.front_end else "rows" }} a second in the log */

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from edgefourier.runtime.twin.core import Core
 from edgefourier.runtime.twin.parts import TwinPart
 
-_MAGNITUDE, _TOGETHER, _OPPOSED, _SUM, _PEAK, _TROUGH = range(6)
+_MAGNITUDE, _TOGETHER, _OPPOSED, _SUM, _PEAK, _TROUGH, _COUNT_ABOVE = range(7)
 _LOGARITHM, _RATIO = 4, 8
 _END = 255
 _FLOOR = -(1 << 30)  # the extreme of no values
+_TAPS, _ROOMY_HOP = 8, 32
+_WILD = 1 << 17
 
 
 class Sampler(TwinPart):
@@ -31,11 +33,28 @@ class Sampler(TwinPart):
             end = section.index(b"\xff", middle + 1)
             self._levels.append((section[at:middle], section[middle + 1 : end]))
             at = end + 1
-        self._features = section[at + 1 :]
         self._bands = [0] * sum(2 * len(splits) for splits, _ in self._levels)
-        self._blank = [
-            _FLOOR if totals[at] >= _PEAK else 0 for _, totals in self._levels for at in range(0, len(totals), 3)
-        ]
+        kinds = [totals[at] for _, totals in self._levels for at in range(0, len(totals), 3)]
+        start = at = at + 1
+        for _ in range(core.inputs):
+            at += 5 if section[at] >= _RATIO else 3
+        self._features, self._has_offsets = section[start:at], at < len(section)
+        self.offsets = struct.unpack_from(f">{channels}i", section, at) if self._has_offsets else (0,) * channels
+        self._filters = []  # for each: its level, its band, its latest values, and its totals
+        at += 4 * channels
+        while at < len(section):
+            level, band, responses = section[at], section[at + 1], []
+            at += 2
+            while section[at] != _END:
+                walsh, kind = divmod(section[at], 8)
+                cut = struct.unpack_from(">i", section, at + 1)[0] if kind == _COUNT_ABOVE else 0
+                responses.append((len(kinds), walsh, kind, cut))
+                kinds.append(kind)
+                at += 5 if kind == _COUNT_ABOVE else 1
+            self._filters.append((level, band, [0] * _TAPS, responses))
+            at += 1
+        self._hops = hops
+        self._blank = [_FLOOR if kind in (_PEAK, _TROUGH) else 0 for kind in kinds]
         self.restart()
 
     def restart(self) -> None:
@@ -45,7 +64,7 @@ class Sampler(TwinPart):
         self._window: list[list[int]] = []  # the totals of each slice, from the oldest
 
     def push(self, readings: Sequence[float | None]) -> list[int] | None:
-        """Take a reading of each channel, in the log's order and units; None or a NaN repeats the last.
+        """Take a reading of each channel, in the log's order and units; None, a NaN or a wild one repeats the last.
 
         Returns a row if this instant completes a window.
         """
@@ -54,8 +73,16 @@ class Sampler(TwinPart):
         singles = array.array("f", [float("nan") if reading is None else reading for reading in readings])
         for channel in range(len(singles)):
             if not math.isnan(singles[channel]):
-                self._samples[channel] = _sample(singles[channel], self.exponents[channel])
+                sample = _scaled(singles[channel], self.exponents[channel]) - self.offsets[channel]
+                if abs(sample) < _WILD or not self._has_offsets:
+                    self._samples[channel] = max(-32768, min(sample, 32767))
+        return self.push_samples(self._samples)
+
+    def push_samples(self, samples: list[int]) -> list[int] | None:
+        """The same for an instant that is already scaled."""
+        self._samples = samples
         self._fold()
+        self._filter()
         self._tick += 1
         if self._tick < self._hop * (self._slice + 1) >> self._cuts:
             return None
@@ -92,6 +119,27 @@ class Sampler(TwinPart):
                 total += 1
             tick, above = tick >> 1, bands
 
+    def _filter(self) -> None:
+        """Run each filter whose band has a new value."""
+        running, ticks = self._running, self._tick + 1
+        for level, band, history, responses in self._filters:
+            if ticks % (1 << level):
+                return
+            history.append((self._bands if level else self._samples)[band])
+            del history[0]
+            if ticks >> level < _TAPS and (self._hops == 1 or self._hop >> level >= _ROOMY_HOP):
+                continue
+            latest = response = 0
+            for total, walsh, kind, cut in responses:
+                if walsh != latest:
+                    latest, response = walsh, _respond(history, walsh)
+                if kind == _COUNT_ABOVE:
+                    running[total] += response > cut
+                elif kind == _MAGNITUDE:
+                    running[total] += abs(response)
+                else:
+                    running[total] = max(running[total], response if kind == _PEAK else -response)
+
     def _row(self) -> list[int]:
         row, at = [], 0
         while at < len(self._features):
@@ -111,10 +159,18 @@ class Sampler(TwinPart):
         return max(parts) if self._blank[total] else sum(parts)
 
 
-def _sample(reading: float, exponent: int) -> int:
-    """Scaled, rounded with halves away from zero, and clipped. Each step is exact in single precision."""
-    magnitude = (int(min(math.ldexp(abs(reading), exponent + 1), 65536)) + 1) >> 1
-    return -magnitude if reading < 0 else min(magnitude, 32767)
+def _respond(values: list[int], walsh: int) -> int:
+    """The values added with a Walsh function's signs: a bit of that for each round of pairing."""
+    while len(values) > 1:
+        sign = -1 if walsh & 1 else 1
+        values, walsh = [values[at] + sign * values[at + 1] for at in range(0, len(values), 2)], walsh >> 1
+    return values[0]
+
+
+def _scaled(reading: float, exponent: int) -> int:
+    """Rounded with halves away from zero, and at most 2**30. Each step is exact in single precision."""
+    magnitude = (int(min(math.ldexp(abs(reading), exponent + 1), 2.0**31)) + 1) >> 1
+    return -magnitude if reading < 0 else magnitude
 
 
 def _top_bit(magnitude: int) -> int:
