@@ -23,7 +23,7 @@ def test_precision_and_each_groups_accuracy_are_those_of_the_predictions(monkeyp
     rows = machine(1500, seed=1).assign(unit=np.resize(np.repeat(["z9", "007", "", "=1+1"], 130), 1500))
     rows.loc[::7, "state"] = None
     result, answers = (
-        edgefourier.evaluate(machine_model(), rows, group="unit"),
+        edgefourier.evaluate(machine_model(), rows, group="unit", label_every=1),
         edgefourier.predict(machine_model(), rows),
     )
     frozen = edgefourier.Device(machine_model()).predict_many(rows).label
