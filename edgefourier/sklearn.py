@@ -1,11 +1,11 @@
-"""A packed model as a scikit-learn classifier."""
+"""A packed model as a scikit-learn classifier, or outlier detector."""
 
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin
 from sklearn.utils import assert_all_finite, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -20,7 +20,7 @@ from edgefourier.logs.formats.table import open_table
 from edgefourier.logs.schema import default_names
 from edgefourier.text import listing
 
-__all__ = ["PackedClassifier", "WindowClassifier"]
+__all__ = ["AlarmDetector", "PackedClassifier", "WindowClassifier"]
 
 
 class PackedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -174,6 +174,76 @@ class WindowClassifier(PackedClassifier):
         if windows.ndim > 3:
             raise EdgefourierError(f"X must be windows by samples by channels, not of shape {windows.shape}")
         return np.atleast_3d(windows)
+
+
+class AlarmDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
+    """`pack` with `normal=True`, as a novelty detector: `fit` takes only normal running, and -1 is an alarm.
+
+    `X` is rows by inputs or, for raw signals, windows by samples by channels. NaN is missing.
+
+    Parameters
+    ----------
+    false_alarms : float
+        The greatest share of normal rows that may raise an alarm.
+    max_bytes, max_ram, rate
+        As for `edgefourier.pack`.
+
+    Attributes
+    ----------
+    model_ : edgefourier.Model
+        To save or export.
+    device_ : edgefourier.Device
+        The unit that answers, and that `partial_fit` teaches.
+    offset_ : float
+        -1, the score below which a row is an alarm.
+    """
+
+    def __init__(
+        self, *, false_alarms: float = 0.01, max_bytes: int = 4096, max_ram: int = 4096, rate: float | None = None
+    ) -> None:
+        self.false_alarms = false_alarms
+        self.max_bytes = max_bytes
+        self.max_ram = max_ram
+        self.rate = rate
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Pack a model from normal running, in time order, and start a unit on it. `y` is not used."""
+        rows = self._rows(X, reset=True)
+        self.model_ = pack(rows, normal=True, numeric=_numeric(rows), **self.get_params())
+        self.device_, self.offset_ = Device(self.model_), -1.0
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Let the unit learn these rows as its own normal running. If there is no model yet, pack one from them."""
+        if not hasattr(self, "model_"):
+            return self.fit(X)
+        self.device_.teach_many(self._rows(X))
+        return self
+
+    def score_samples(self, X: Any) -> NDArray[np.float64]:
+        """Each row's `unfamiliar`, negated: the lower, the less normal."""
+        check_is_fitted(self)
+        unfamiliar = self.device_.predict_many(self._rows(X)).unfamiliar
+        assert unfamiliar is not None
+        return -unfamiliar
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """Negative for an alarm."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> NDArray[np.int_]:
+        """-1 for an alarm, and else 1."""
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        return tags
+
+    def _rows(self, X: Any, reset: bool = False) -> Any:
+        if (names := _names(X)) and all(isinstance(name, str) for name in names):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        return validate_data(self, X, reset=reset, allow_nd=True, ensure_all_finite="allow-nan")
 
 
 def _numeric(rows: Any) -> list[str]:

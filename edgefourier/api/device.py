@@ -28,6 +28,7 @@ from edgefourier.model import Refusal, decode_state
 from edgefourier.model.bounds import USUAL_LEVEL
 from edgefourier.model.labels import Label
 from edgefourier.model.packed import BIT, MAX_CONCEPTS
+from edgefourier.model.regimes import NORMAL
 from edgefourier.runtime import Answers, Runtime
 from edgefourier.text import listing
 
@@ -102,14 +103,22 @@ class Device:
         self._runtime = runtime  # Only now: a faulty row leaves the device as it was.
         return predictions
 
-    def teach(self, row: Any, label: Label) -> None:
-        """Take a row as an example of a class, for good. A label that is new takes a spare class."""
+    def teach(self, row: Any, label: Label | None = None) -> None:
+        """Take a row as an example of a class, for good. A label that is new takes a spare class.
+
+        A model of normal running needs no label: the row joins one of the unit's own regimes, or starts one.
+        """
+        if self._model._contents.regimes is not None:
+            if label not in (None, NORMAL):
+                raise EdgefourierError(f"a model of normal running has no class {label!r}; teach it with no label")
+            self._runtime.teach(np.frombuffer(self._encode(row), np.float32)[None], np.zeros(1, np.int32))
+            return
         text, x = spell(label).strip(), self._encode(row)
         self._name(self._classes.taking([text], teaching_of(self._model), self._runtime.examples))
         teach_rows(self._runtime, np.frombuffer(x, np.float32)[None], np.array([self._classes.number(text)], np.int32))
 
     def teach_many(self, log: Rows, y: Any = None, **read: Unpack[ReadKeywords]) -> None:
-        """`teach` each row that has a label. A faulty row leaves the device as it was."""
+        """`teach` each row that has a label, or any of normal running. A faulty row leaves the device as it was."""
         runtime = copy(self._runtime)
         self._name(teach_log(runtime, self._classes, self._model, log, y, read))
         self._runtime = runtime
@@ -131,6 +140,12 @@ class Device:
     def examples(self) -> dict[Label, int]:
         """How many each class has been taught."""
         return dict(zip(self.classes, self._runtime.examples, strict=True))
+
+    @property
+    def enough(self) -> bool:
+        """Whether a model of normal running has been taught enough: lately few rows came as a surprise."""
+        learnt = decode_state(self.save(), self._model._contents).parts.get("regimes")
+        return bool(learnt and learnt.enough)
 
     def set_alarm(self, level: float = 1, rows: int = 1) -> None:
         """Say when an answer raises its `alarm`. A saved state does not hold this.
@@ -222,6 +237,10 @@ class Device:
         return open_for(self._model, rows, np.full(len(rows), np.nan), {})
 
     def _explain(self, x: NDArray[np.float32], against: Label | None) -> Explanation:
+        if self._model._contents.regimes is not None:
+            raise EdgefourierError(
+                "a model of normal running weighs no classes; predict names the input that is farthest out"
+            )
         prediction, answers = self._prediction(self._runtime.answer(x.tobytes(), False)), self._runtime.predict(x[None])
         label, losses, contents = answers.labels[0], answers.losses[0], self._model._contents
         behind = margins(contents, self.save(), x, prediction.concept)

@@ -1,20 +1,30 @@
 """`evaluate`: how well a model does on a labelled log."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
-from edgefourier.api.answers import tells_unfamiliar
+import numpy as np
+
+from edgefourier.api.alarms import replay_alarms
+from edgefourier.api.answers import ALARM, tells_unfamiliar
 from edgefourier.api.model import Model, as_model
 from edgefourier.api.reading import ReadKeywords, Rows, counted, is_path
-from edgefourier.api.teaching import Classes
+from edgefourier.api.teaching import Classes, teach_log
 from edgefourier.api.windows import find_for, open_for, source_of
+from edgefourier.errors import EdgefourierError
+from edgefourier.evaluation.alarms import Alarms, AlarmScores
 from edgefourier.evaluation.details import Familiar, Groups, GroupScore, Outcomes, Traits
+from edgefourier.evaluation.metrics import Confusion
 from edgefourier.evaluation.takes import Takes
 from edgefourier.evaluation.trial import Watcher, run_trials
 from edgefourier.files import REPORT, PathLike
+from edgefourier.logs.schema import Log
 from edgefourier.model.labels import Label
+from edgefourier.model.regimes import NORMAL
 from edgefourier.packing.flags import Flags
 from edgefourier.progress import Progress, silent
+from edgefourier.runtime import Runtime
 from edgefourier.signals.rows import WindowLog
 
 _REPORTED_RATES = (1, 3, 11, 31, 101, 307, 0)  # primes, which seldom fall in step with a log's own rhythm
@@ -51,6 +61,8 @@ class Evaluation:
     """The share of all rows that were unfamiliar, labelled or not. None if the model cannot tell."""
     familiar_accuracy: float | None = None
     """The accuracy on the others, which firmware gets if it acts on no unfamiliar row."""
+    alarms: AlarmScores | None = None
+    """For a model of normal running. The other fields then have two classes, "normal" and "alarm"."""
 
 
 def evaluate(
@@ -63,6 +75,8 @@ def evaluate(
     delay: int | None = None,
     mistakes_only: bool | None = None,
     ask: bool = False,
+    teach: Rows = None,
+    healthy: Label | Sequence[Label] = (),
     report: PathLike | None = None,
     progress: Progress = silent,
     **read: Unpack[ReadKeywords],
@@ -70,9 +84,22 @@ def evaluate(
     """Replay a log on a fresh device that gets one label in `label_every`, and score each answer.
 
     By default the labels come as the model's forecast assumed. With `ask`, the device chooses which labels it gets.
-    `report` names an HTML file to write, which needs matplotlib.
+    `report` names an HTML file to write, which needs matplotlib. `teach` is a log that the device is first taught.
+
+    For a model of normal running, `healthy` has the labels that are no faults: by default "ok", "normal", "healthy",
+    "good", 0 and False.
     """
-    inputs, model = list(filter(is_path, [model, *(log if isinstance(log, list) else [log])])), as_model(model)
+    logs = [each for own in (log, teach) for each in (own if isinstance(own, list) else [own])]
+    inputs, model = list(filter(is_path, [model, *logs])), as_model(model)
+    if report is not None:
+        REPORT.check(report, inputs)
+    taught, healthy = Runtime(bytes(model)), [healthy] if isinstance(healthy, str | int | float) else list(healthy)
+    if teach is not None and teach_log(taught, Classes.of(model), model, teach, None, read) != Classes.of(model):
+        raise EdgefourierError("--teach names a class that the model lacks, which only predict can answer by its name")
+    if model._contents.regimes is not None:
+        return _evaluate_alarms(model, *replay_alarms(taught, model, log, y, healthy, read, progress), report)
+    if healthy:
+        raise EdgefourierError("--healthy is for a model that was packed with --normal; leave it out")
     flags = Flags.of(model._contents).changed(
         label_every=label_every, burst=burst, delay=delay, mistakes_only=mistakes_only
     )
@@ -80,7 +107,6 @@ def evaluate(
     if report is not None:
         from edgefourier.report import Findings, render
 
-        REPORT.check(report, inputs)
         others = (rate for rate in _REPORTED_RATES if rate != schedules[0].label_every)
         schedules += [replace(schedules[0], label_every=rate, ask=ask and rate > 0) for rate in others]
     rows = open_for(model, find_for(model, log, y, read, "score"), None, read)
@@ -95,7 +121,7 @@ def evaluate(
     if report is not None and isinstance(rows, WindowLog):
         takes = Takes(rows.front_end.used_channels)
         rows = replace(rows, watch=takes.add)
-    trials = run_trials(bytes(model), counted(rows, "replaying", progress), schedules, watchers)
+    trials = run_trials(bytes(model), counted(rows, "replaying", progress), schedules, watchers, taught.save())
     confusion = trials[0].confusion
     confusion.require_labels(rows.name, rows.schema.label)
     groups = by_group.scores(source.seen.groups if (source := source_of(rows)) else {})
@@ -117,5 +143,42 @@ def evaluate(
         label_every=schedules[0].label_every,
         unfamiliar=familiar.unfamiliar if tells_unfamiliar(contents) else None,
         familiar_accuracy=familiar.accuracy if tells_unfamiliar(contents) else None,
+        alarms=None,
         **accuracies,
+    )
+
+
+def _evaluate_alarms(model: Model, rows: Log, alarms: Alarms, report: PathLike | None) -> Evaluation:
+    confusion, raised, source = Confusion(2), alarms.unfamiliar > 1, source_of(rows)
+    confusion.add(alarms.faulty.astype(np.int32), raised.astype(np.int32))
+    confusion.require_labels(rows.name, rows.schema.label)
+    scores, classes, groups = alarms.scores(model.summary.inputs), (NORMAL, ALARM), {}
+    for mark, name in source.seen.groups.items() if source and alarms.groups is not None else ():
+        if len(hits := (raised == alarms.faulty)[alarms.groups == mark]):
+            groups[name] = GroupScore(len(hits), float(hits.mean()), float(hits.mean()))
+    if report is not None:
+        from edgefourier.report.alarms import render_alarms
+
+        REPORT.write(
+            report, render_alarms(rows.name, model.summary, alarms, scores).encode("utf-8", "backslashreplace")
+        )
+    majority = float(max(alarms.faulty.mean(), 1 - alarms.faulty.mean()))
+    return Evaluation(
+        rows=confusion.rows,
+        labels_given=0,
+        accuracy=confusion.accuracy,
+        kappa=confusion.kappa,
+        frozen=confusion.accuracy,
+        last_label=majority,
+        majority=majority,
+        recall=dict(zip(classes, confusion.recall, strict=True)),
+        confusion={
+            name: dict(zip(classes, confusion.counts[at].tolist(), strict=True)) for at, name in enumerate(classes)
+        },
+        unknown_labels=0,
+        precision=dict(zip(classes, confusion.precision, strict=True)),
+        groups=groups,
+        label_every=0,
+        unfamiliar=float(raised.mean()),
+        alarms=scores,
     )

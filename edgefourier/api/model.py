@@ -11,6 +11,7 @@ from edgefourier.model.labels import Label, as_values
 from edgefourier.model.state import is_state
 from edgefourier.model.summary import StateSummary, Summary, summarise, summarise_state
 from edgefourier.packing import Forecast
+from edgefourier.packing.forecast import AlarmForecast
 
 _LARGER_THAN_ANY = 1 << 20
 
@@ -24,6 +25,7 @@ class Model:
         self._data = bytes(memoryview(data))
         self._contents = decode(self._data)
         self._forecast: Forecast | None = None
+        self._alarm_forecast: AlarmForecast | None = None
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -34,6 +36,11 @@ class Model:
     def forecast(self) -> Forecast | None:
         """What `pack` expects on unseen rows. The file does not hold it, and a very short log gives none."""
         return self._forecast
+
+    @property
+    def alarm_forecast(self) -> AlarmForecast | None:
+        """In place of `forecast`, for a model of normal running: the false alarms that `pack` expects."""
+        return self._alarm_forecast
 
     @cached_property
     def summary(self) -> Summary:
@@ -61,8 +68,8 @@ class Model:
     def __bytes__(self) -> bytes:
         return self._data
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[bytes], dict[str, Forecast | None]]:
-        return Model, (self._data,), {"_forecast": self._forecast}
+    def __reduce__(self) -> tuple[type["Model"], tuple[bytes], dict[str, object]]:
+        return Model, (self._data,), {"_forecast": self._forecast, "_alarm_forecast": self._alarm_forecast}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self._data == other._data

@@ -11,13 +11,14 @@ from edgefourier.api.reading import ReadKeywords, Rows, as_logs, is_path, is_win
 from edgefourier.errors import EdgefourierError
 from edgefourier.files import PathLike
 from edgefourier.fleet import Verdict, merge_states, open_executor
+from edgefourier.fleet.regimes import merge_regimes
 from edgefourier.learning import Settings
 from edgefourier.logs.formats.table import window_table
 from edgefourier.model import encode
 from edgefourier.packing import Options
 from edgefourier.packing.flags import Flags
 from edgefourier.packing.front_ends import windowing_for
-from edgefourier.packing.options import teachable_for
+from edgefourier.packing.options import normal_for, teachable_for
 from edgefourier.packing.pipeline import pack_sources
 from edgefourier.progress import Progress, silent
 
@@ -42,6 +43,7 @@ def pack(
     steady_shares: bool | None = None,
     teachable: bool = False,
     spare_classes: int | None = None,
+    normal: bool = False,
     false_alarms: float | None = None,
     like: Model | PathLike | None = None,
     refine: bool = True,
@@ -60,6 +62,8 @@ def pack(
     `log` may also be a folder, a wildcard, or a list of paths or data frames. Each keyword
     is the command line's flag of that name, and `scheduler` may also be an executor. `describe`, such as `print`,
     is given a few lines on what the log was taken to be, before the long work starts.
+
+    With `normal`, the log shows only normal running, and needs no labels. The model then raises alarms.
 
     With a `window`, rows are raw samples. `log` may then be an array of windows by samples by channels, whose shape
     gives the window; `y`, and `group` if it is given, have an element for each window.
@@ -83,6 +87,10 @@ def pack(
         window = log.window
     sources, reading = as_logs(log, y), read_options(read)
     windowing = windowing_for(window, hop, rate, old)
+    for_classes = {"teachable": teachable, "spare_classes": spare_classes, "balance": balance, "no_refine": not refine}
+    alarms = normal_for(
+        normal, flags.false_alarms, old, label_every=label_every, steady_shares=steady_shares, **for_classes
+    )
     options = Options(
         flags.max_bytes,
         flags.max_ram,
@@ -91,7 +99,8 @@ def pack(
         flags.balance,
         Settings(method=method, detector=detector, seed=seed),
         flags.steady_shares,
-        teachable=teachable_for(teachable, spare_classes, flags.false_alarms, old),
+        teachable=None if alarms else teachable_for(teachable, spare_classes, flags.false_alarms, old),
+        normal=alarms,
         expects_no_labels=flags.expects_no_labels(windowing is not None),
     )
     engine = (
@@ -112,6 +121,7 @@ def pack(
         )
     model = Model(encode(packed.model))
     model._forecast = packed.forecast
+    model._alarm_forecast = packed.alarms
     return model
 
 
@@ -129,7 +139,7 @@ def merge(
     max_bytes: int | None = None,
     max_ram: int | None = None,
 ) -> Merger:
-    """A model with, as new concepts, what devices learnt in the field. Each state is a file or its bytes."""
+    """A model with, as new concepts or regimes, what devices learnt in the field. Each state is a file or its bytes."""
     if is_path(states) or isinstance(states, bytes):
         raise EdgefourierError("states takes a list, even of one state")
     named = dict(
@@ -139,5 +149,9 @@ def merge(
     old = as_model(model)._contents
     flags = Flags.of(old).changed(max_bytes=max_bytes, max_ram=max_ram)
     noted = replace(old, schema=replace(old.schema, notes=flags.noted(old.schema.notes)))
-    merged = merge_states(noted, named, flags.max_bytes, flags.max_ram)
+    merged = (
+        merge_regimes(noted, named, flags.max_bytes)
+        if old.regimes
+        else merge_states(noted, named, flags.max_bytes, flags.max_ram)
+    )
     return Merger(Model(encode(merged.model)), merged.verdicts)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Unpack
 
-from edgefourier.api.answers import FULL_CONFIDENCE, tells_unfamiliar
+from edgefourier.api.answers import ALARM, FULL_CONFIDENCE, tells_unfamiliar
 from edgefourier.api.model import Model, as_model, named_schema
 from edgefourier.api.reading import Piped, ReadKeywords, Rows
 from edgefourier.api.teaching import Classes, teach_log
@@ -35,9 +35,10 @@ def predictions_as_csv(
     if teach is not None:
         classes = teach_log(runtime, classes, model, teach, None, read)
     labels = [cell(text) for text in classes.texts]
+    inputs = [cell(column.name) for column in contents.schema.inputs]
     confidences = [f"{level / FULL_CONFIDENCE:.3f}" for level in range(FULL_CONFIDENCE + 1)]
     more = ",end" * (contents.front_end is not None) + ",unfamiliar" * tells_unfamiliar(contents)
-    header = f"prediction,confidence,concept{more}"
+    header = f"prediction,confidence,concept{more}" if contents.regimes is None else f"prediction,regime{more},farthest"
     if isinstance(log, Piped):
         yield f"{header}\n"  # At once, since opening waits for the first row.
     files = file_names(rows := open_for(model, log, None, read, classes.texts))
@@ -46,10 +47,17 @@ def predictions_as_csv(
     for block, ends in with_ends(rows, "predicting", progress):
         answers = runtime.replay(block.x, classes.for_feedback(block.y))
         lines = [f"{labels[label]},{confidences[level]},{concept}" for label, level, concept in answers.table.tolist()]
+        if contents.regimes is not None:
+            pairs = zip(answers.fields["alarm"].tolist(), answers.concepts.tolist(), strict=True)
+            lines = [f"{ALARM if alarm else labels[0]},{regime}" for alarm, regime in pairs]
         if ends is not None:
             lines = [f"{line},{end}" for line, end in zip(lines, ends.tolist(), strict=True)]
         if tells_unfamiliar(contents):
             lines = [f"{line},{ratio:.4f}" for line, ratio in zip(lines, answers.unfamiliarity.tolist(), strict=True)]
+        if contents.regimes is not None:
+            lines = [
+                f"{line},{inputs[at]}" for line, at in zip(lines, answers.fields["farthest"].tolist(), strict=True)
+            ]
         if files is not None and block.takes is not None:
             lines = [
                 f"{line},{cell(name)}" for line, name in zip(lines, files[block.takes // TAKES_PER_LOG], strict=True)

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from edgefourier.api.alarms import teach_normal
 from edgefourier.api.model import Model
 from edgefourier.api.reading import ReadKeywords, Rows
 from edgefourier.api.windows import find_for, open_for, survey_for
@@ -83,7 +84,7 @@ class Classes:
 
 def teaching_of(model: Model) -> Teaching:
     if (teaching := model._contents.teaching) is None:
-        raise EdgefourierError("the model cannot be taught; pack it with --teachable")
+        raise EdgefourierError("the model cannot be taught; pack it with --teachable or --normal")
     return teaching
 
 
@@ -95,6 +96,9 @@ def teach_rows(runtime: Runtime, x: NDArray[np.float32], y: NDArray[np.int32]) -
 
 def teach_log(runtime: Runtime, classes: Classes, model: Model, log: Rows, y: Any, read: ReadKeywords) -> Classes:
     """Teach each labelled row or window, and return the classes with any new names."""
+    if model._contents.regimes is not None:
+        teach_normal(runtime, model, log, y, read)
+        return classes
     teaching, log, y = teaching_of(model), find_for(model, log, y, read, "learn"), None
     found = survey_for(model, log, read)
     classes = classes.taking(found.class_counts, teaching, runtime.examples)

@@ -33,9 +33,16 @@ def survey_for(model: Model, sources: list[Source], read: ReadKeywords) -> Surve
     return survey(sources, _options(model, read), named_schema(model))
 
 
-def open_for(model: Model, log: Rows, y: Any, read: ReadKeywords, classes: tuple[str, ...] = ()) -> Log:
-    """The log's own rows or, if the model has a window, a `WindowLog` over them. `classes` replace the model's."""
+def open_for(
+    model: Model, log: Rows, y: Any, read: ReadKeywords, classes: tuple[str, ...] = (), label: str | None = None
+) -> Log:
+    """The log's own rows or, if the model has a window, a `WindowLog` over them. `classes` replace the model's.
+
+    A model of normal running reads no labels, but for those of a column that `label` names.
+    """
     schema = replace(named_schema(model), classes=classes or model._contents.schema.classes)
+    if model._contents.regimes is not None:
+        schema = replace(schema, label=label or "", classes=classes if label else ())
     if isinstance(log, Piped):
         from edgefourier.logs.captures.live import open_stream
 
@@ -58,12 +65,11 @@ def file_names(log: Log) -> NDArray[np.object_] | None:
 
 
 def _options(model: Model, read: ReadKeywords) -> ReadOptions:
+    options = read_options(read) if model._contents.regimes is None else replace(read_options(read), labelled=False)
     if (front_end := model._contents.front_end) is None:
-        return read_options(read)
+        return options
     framing, sizes = front_end.framing, model._contents.schema.notes.get("sizes", "")
-    return replace(
-        read_options(read), sampling=Sampling(framing.window, framing.hop, front_end.rate, front_end.clock, sizes)
-    )
+    return replace(options, sampling=Sampling(framing.window, framing.hop, front_end.rate, front_end.clock, sizes))
 
 
 def _check_windows(model: Model, log: Rows) -> None:

@@ -11,8 +11,9 @@ from typing import Any
 from edgefourier import api
 from edgefourier.api.reading import Piped
 from edgefourier.api.spreadsheet import predictions_as_csv
-from edgefourier.cli import model_views, views
+from edgefourier.cli import alarms, model_views, views
 from edgefourier.cli.terminal import opening, progress_line, show, write
+from edgefourier.demos import alarms as alarm_demo
 from edgefourier.demos import fans, pump, saving
 from edgefourier.demos.fans import run_signal_demo
 from edgefourier.demos.pump import run_demo
@@ -22,7 +23,10 @@ from edgefourier.text import printable
 DIFFERENT = 1
 
 
-def demo(save_log: str | None = None, signals: bool = False) -> None:
+def demo(save_log: str | None = None, signals: bool = False, normal: bool = False) -> None:
+    if normal:
+        _alarm_demo(save_log)
+        return
     if save_log is not None:
         show([f"Wrote {save_log}: {saving.save_log((fans if signals else pump).table, save_log):,} rows."])
         return
@@ -115,6 +119,15 @@ def learn(as_json: bool = False, **flags: Any) -> None:
     with progress_line() as progress:
         result = api.learn(progress=progress, **flags)
     show(_json(asdict(result)) if as_json else views.learning(result))
+
+
+def _alarm_demo(save_log: str | None) -> None:
+    if save_log is not None:
+        show([f"Wrote {save_log}: {saving.save_log(alarm_demo.table, save_log):,} rows."])
+        return
+    with progress_line() as progress:
+        result = alarm_demo.run_alarm_demo(progress)
+    show(alarms.demo(result))
 
 
 def _noun(model: str) -> str:

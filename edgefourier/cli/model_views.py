@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from edgefourier.api import Model
+from edgefourier.cli import alarms
 from edgefourier.cli.columns import table, wrapped
 from edgefourier.cli.forecasts import forecast_lines
 from edgefourier.demos.fans import KNOWN_FANS, NEW_FANS, RATE, WINDOW, SignalDemo
@@ -20,12 +21,18 @@ def packed(path: str, model: Model) -> Iterator[str]:
     yield f"Wrote {path}: {size(model.summary)}."
     used, inputs = len(model.summary.used_inputs), count(len(model.summary.inputs), "input")
     source = f"{count(used, 'feature')} of each window" if model.summary.signal else f"{used:,} of {inputs}"
-    yield f"It tells the {len(model.classes)} classes of {model.summary.label!r} from {source}."
+    if model.summary.regimes:
+        yield from alarms.regimes(model.summary)
+    else:
+        yield f"It tells the {len(model.classes)} classes of {model.summary.label!r} from {source}."
     if (signal := model.summary.signal) and (any(scale != 1 for scale in signal.scales) or any(signal.offsets)):
         yield "It scales the log's readings to 16 bits, so pushing the sensor's raw counts would give wrong answers."
         yield "Pass readings in the log's units through edgef_from_floats; for integers, edgef_from_integers first."
     yield from _adapting(model.summary)
     yield ""
+    if model.summary.regimes:
+        yield from alarms.forecast(model.alarm_forecast, model.summary)
+        return
     yield from forecast_lines(model.forecast, model.summary, Flags.of(model._contents).balance)
 
 
@@ -37,8 +44,12 @@ def _conversion(scale: float, offset: int) -> str:
 
 
 def summary(model: Summary, all_terms: bool) -> Iterator[str]:
-    yield from (f"{size(model)}.", "", f"Classes of {model.label or 'the label'}:")
-    yield from table(enumerate(model.classes), "><")
+    yield from (f"{size(model)}.", "")
+    yield from (
+        alarms.regimes(model)
+        if model.regimes
+        else (f"Classes of {model.label or 'the label'}:", *table(enumerate(model.classes), "><"))
+    )
     if teaching := model.teaching:
         spare = f"{teaching.spare_classes} spare class{'es' * (teaching.spare_classes != 1)}"
         yield from ("", f"Teachable, with {spare}. Its axes have the fingerprint {teaching.fingerprint:08X}.")
@@ -57,12 +68,12 @@ def summary(model: Summary, all_terms: bool) -> Iterator[str]:
         if name or at in model.used_inputs
     ]
     yield from table(inputs, "><<<")
-    for number, effects in enumerate(model.strongest):
+    for number, effects in enumerate(() if model.regimes else model.strongest):
         notes = ["the whole log's"] * (number < model.concepts - model.concepts_found)
         notes += ["active at the start"] * (number == model.first_concept)
         yield from ("", f"Concept {number}{f' ({note})' if (note := ', '.join(notes)) else ''}:")
         yield from _effects(model.effects[number] if all_terms else effects[:_TERMS_SHOWN])
-    if not all_terms:
+    if not (all_terms or model.regimes):
         yield from ("", f"Those are the strongest terms. --all-terms lists all {model.terms:,}.")
     yield from _adapting(model)
     for name, parts in ("Flash", model.flash), ("RAM", model.ram):
@@ -77,6 +88,9 @@ def summary_fields(model: Summary) -> dict[str, Any]:
 
 
 def state(learnt: StateSummary, model: Summary, all_terms: bool) -> Iterator[str]:
+    if learnt.regimes:
+        yield from alarms.learnt(learnt.regimes)
+        return
     notes = ", and is pinned" * learnt.pinned + ". Learning is off" * (not learnt.learning)
     yield f"Concept {learnt.concept} leads{notes}. The novelty is {learnt.novelty}."
     kept = sum(own.kept for own in learnt.own)
@@ -132,6 +146,10 @@ def signal_demo(result: SignalDemo) -> Iterator[str]:
 
 
 def size(model: Summary) -> str:
+    if model.regimes:
+        return (
+            f"{model.bytes:,} bytes, {count(model.regimes.stored, 'regime')}, {sum(model.ram.values()):,} bytes of RAM"
+        )
     concepts = count(model.concepts_found, "concept") + " and their blend" * (model.concepts_found < model.concepts)
     return (
         f"{model.bytes:,} bytes, {concepts} over {count(model.terms, 'term')}, {sum(model.ram.values()):,} bytes of RAM"

@@ -102,6 +102,7 @@ def _learner(parser: ArgumentParser) -> None:
 def _demo(parser: ArgumentParser) -> None:
     parser.add_argument("--save-log", metavar="FILE", help="only write the demo's log, as CSV")
     parser.add_argument("--signals", action="store_true", help="start from the raw samples of an accelerometer")
+    parser.add_argument("--normal", action="store_true", help="raise alarms, from a log of normal running alone")
 
 
 def _record(parser: ArgumentParser) -> None:
@@ -119,7 +120,7 @@ def _predict(parser: ArgumentParser) -> None:
 
 def _teach(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--teach", metavar="LOG", action="append", help="first teach the device this log's labelled rows; repeats"
+        "--teach", metavar="LOG", action="append", help="first teach the device this log's rows; repeats"
     )
 
 
@@ -148,6 +149,7 @@ def _pack(parser: ArgumentParser) -> None:
         action=BooleanOptionalAction,
         help="follow slow drift with no labels, by assuming that no class ever lasts; one that does is learnt away",
     )
+    add("--normal", action="store_true", help="the log shows only normal running: raise an alarm at anything else")
     add("--like", metavar="OLD", help="keep that model's numbering, budgets and label rate, to replace it")
     add("--no-refine", action="store_false", dest="refine", help="pack the learner's own spectra")
     add = parser.add_argument_group("teaching the device").add_argument
@@ -173,6 +175,9 @@ def _pack(parser: ArgumentParser) -> None:
 
 
 def _evaluate(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--healthy", metavar="LABEL", action="append", help="for --normal, a label that is no fault; repeats"
+    )
     parser.add_argument("--report", metavar="FILE", help="also write a self-contained HTML page")
     parser.add_argument("--ask", action="store_true", help="the device chooses its labels, at the same rate at most")
     _schedule(parser, label_every="as in the model's forecast")
@@ -211,7 +216,10 @@ _COMMANDS = {
         "show the terms that decided one prediction",
         [_model, _log, _explain, _terms, _teach, _json, _reading],
     ),
-    "evaluate": ("score a model on a labelled log, beside baselines", [_model, _log, _json, _evaluate, _reading]),
+    "evaluate": (
+        "score a model on a labelled log, beside baselines",
+        [_model, _log, _json, _evaluate, _teach, _reading],
+    ),
     "inspect": ("show a model's inputs, concepts, terms and sizes, or a saved state", [_model, _state, _terms, _json]),
     "verify": ("check the C runtime bit for bit, on the host or a chip", [_model, _log, _json, _verify, _reading]),
     "export": ("write sources to drop into firmware", [_model, _export]),

@@ -11,6 +11,7 @@ from edgefourier.api.firmware import Verification
 from edgefourier.api.learning import Learning
 from edgefourier.api.packing import Merger
 from edgefourier.api.recording import Recording
+from edgefourier.cli import alarms
 from edgefourier.cli.columns import table
 from edgefourier.cli.model_views import size
 from edgefourier.logs.cells import spell
@@ -22,6 +23,10 @@ _GROUPS_SHOWN = 20
 
 
 def evaluation(result: Evaluation, report: str | None, noun: str) -> Iterator[str]:
+    if result.alarms is not None:
+        yield from (f"Alarms on {count(result.rows, noun)}:", *alarms.scores(result.alarms, noun))
+        yield from ("", f"Wrote {report}.") * (report is not None)
+        return
     given = f"{count(result.labels_given, 'label')} fed back (--label-every {result.label_every})"
     yield f"Accuracy on {count(result.rows, f'labelled {noun}')}, with {given}:"
     kappa = "" if result.kappa is None else f"kappa {result.kappa:.3f}"

@@ -86,7 +86,7 @@ def c_files(
 ) -> dict[str, str]:
     """The text of each file of a bundle, by its path there. `switches` are those of the models that it joins."""
     values, (path, example) = _values(model, name, keep_names, compiled), _EXAMPLES[target]
-    values |= {"target": target, "rate": rate, "version": __version__, "watches": BOUNDS in parts_on(model, unfamiliar)}
+    values |= {"target": target, "rate": rate, "version": __version__}
     switches = (switches or {}) | {
         name: ["tables"] * (not compiled) + [part.name for part in parts_on(model, unfamiliar)]
     }
@@ -143,6 +143,7 @@ def _values(model: Model, name: str, keep_names: bool, compiled: bool) -> dict[s
         "INPUT": f"{prefix}_{'INPUT' if model.front_end is None else 'CHANNEL'}",
         "model": model,
         "names": names,
+        "feature_names": Names.of(model.schema).inputs,
         "enum": enum,
         "compiled": compiled,
         "data": data,

@@ -12,7 +12,7 @@ from edgefourier.progress import Progress
 
 RATE, WINDOW = 800, 256
 KNOWN_FANS, NEW_FANS = range(6), range(6, 9)
-_STATES = "loose", "ok", "unbalanced", "worn"
+STATES = "loose", "ok", "unbalanced", "worn"
 _SECONDS, _COUNTS_PER_G = 6, 4096
 COLUMNS = "ax", "ay", "az", "fan", "run", "state"
 
@@ -39,22 +39,26 @@ def table() -> list[tuple[int | str, ...]]:
 
 def _rows(fans: range) -> list[tuple[int | str, ...]]:
     return [
-        (*instant, f"fan{fan}", len(_STATES) * fan + number, state)
-        for fan, (number, state) in product(fans, enumerate(_STATES))
-        for instant in _record(fan, state).tolist()
+        (*instant, f"fan{fan}", len(STATES) * fan + number, state)
+        for fan, (number, state) in product(fans, enumerate(STATES))
+        for instant in record(fan, state, np.random.default_rng([fan, number])).tolist()
     ]
 
 
-def _record(fan: int, state: str) -> NDArray[np.int16]:
-    """Each fan has a speed, a stiffness and a tilt of its own."""
-    own, random = np.random.default_rng(fan), np.random.default_rng([fan, _STATES.index(state)])
-    speed, gain, gravity = own.uniform(21, 29), own.uniform(0.7, 1.4), own.normal([0, 0, 1], 0.05)
-    angle = 2 * np.pi * np.cumsum(random.normal(speed, 2, RATE * _SECONDS)) / RATE
+def record(
+    fan: int, state: str, random: np.random.Generator, speed: float | None = None, severity: float = 1
+) -> NDArray[np.int16]:
+    """One take. Each fan has a usual speed, a stiffness and a tilt of its own."""
+    own = np.random.default_rng(fan)
+    usual, gain, gravity = own.uniform(21, 29), own.uniform(0.7, 1.4), own.normal([0, 0, 1], 0.05)
+    angle = 2 * np.pi * np.cumsum(random.normal(speed or usual, 2, RATE * _SECONDS)) / RATE
     shake = random.normal(0, 0.05, (len(angle), 3))
-    shake[:, :2] += (0.11 if state == "unbalanced" else 0.05) * np.column_stack([np.sin(angle), np.cos(angle)])
+    shake[:, :2] += (0.11 * severity if state == "unbalanced" else 0.05) * np.column_stack(
+        [np.sin(angle), np.cos(angle)]
+    )
     if state == "loose":
-        shake[:, 2] += 0.04 * np.sin(2 * angle) + 0.03 * np.sin(3 * angle)
+        shake[:, 2] += severity * (0.04 * np.sin(2 * angle) + 0.03 * np.sin(3 * angle))
     if state == "worn":
         knocks, ring = np.diff(np.floor(3.6 * angle / (2 * np.pi)), prepend=0), np.cos(2.4 * np.arange(6))
-        shake[:, 0] += 0.15 * np.convolve(knocks, ring * 0.6 ** np.arange(6), "same")
+        shake[:, 0] += 0.15 * severity * np.convolve(knocks, ring * 0.6 ** np.arange(6), "same")
     return np.asarray(np.rint((gravity + gain * shake) * _COUNTS_PER_G), np.int16)

@@ -26,6 +26,7 @@ class Trial:
         self.schedule = schedule
         self.labels_given = 0
         self._replay = Replay(model, schedule)
+        self.runtime = self._replay.runtime
         self.confusion = Confusion(info.classes, info.spare_classes)
         self.concepts = Timeline(info.concepts + info.places + 1)
         self._last_label = LastLabel(schedule.delay)
@@ -74,10 +75,16 @@ class Trial:
 
 
 def run_trials(
-    model: bytes, blocks: Iterable[Block], schedules: Sequence[Schedule], watchers: Sequence[Watcher] = ()
+    model: bytes,
+    blocks: Iterable[Block],
+    schedules: Sequence[Schedule],
+    watchers: Sequence[Watcher] = (),
+    saved: bytes = b"",
 ) -> list[Trial]:
-    """A trial for each schedule, from one pass over the rows. The first is watched."""
+    """A trial for each schedule, from any `saved` state, in one pass over the rows. The first is watched."""
     trials, loaded = [Trial(model, schedule) for schedule in schedules], Runtime(model)
+    for runtime in (loaded, *(trial.runtime for trial in trials)) if saved else ():
+        runtime.restore(saved)
     for block in blocks:
         frozen = loaded.predict(block.x).labels
         answers = trials[0].run(block, frozen)

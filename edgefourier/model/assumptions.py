@@ -9,6 +9,9 @@ from edgefourier.text import count
 
 def describe_adaptation(model: Model) -> Iterator[str]:
     """A sentence or two for each way in which answers depend on what came before."""
+    if model.regimes is not None:
+        yield "It learns only the rows that firmware teaches it, so a fault that lasts or grows is never learnt away."
+        return
     settings = model.adaptation
     switches, corrects = model.concepts > 1, model.corrected > 0 and settings.step_shift != OFF
     levels = settings.level_step_shift != OFF and settings.level_shift != OFF

@@ -24,6 +24,8 @@ UNIT_SQUARE = 16
 OWN_FROM = 32
 """Once a unit has learnt so many rows, it sets aside the stored regimes that are not shared."""
 ENOUGH_CALM = 100
+NORMAL = "normal"
+"""The one class of a model that has regimes."""
 _MAX_TREND, _CHANCE_TREND = 8192, 800
 _HEAD = struct.Struct(">IHHBBB")
 _SCALE_BYTES, _CELL_BYTES, _TALLIES = 3, 4, 3
@@ -45,10 +47,9 @@ class Scales:
         """`salt` is a fingerprint of what the inputs mean."""
         return cls(zlib.crc32(exponents.tobytes() + usual.tobytes() + least.tobytes(), salt), exponents, usual, least)
 
-    def coordinates(self, x: NDArray[np.floating]) -> NDArray[np.float64]:
-        """NaN where a value is missing."""
-        scaled: NDArray[np.float64] = np.ldexp(x.astype(np.float64), self.exponents.astype(np.int32))
-        return scaled.clip(-MAX_COORDINATE, MAX_COORDINATE)
+    def coarse(self, x: NDArray[np.float64]) -> NDArray[np.int32]:
+        """Rows of inputs as stored means."""
+        return _as_stored(np.ldexp(x, self.exponents.astype(np.int32)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +76,8 @@ class Regimes:
         return _record_bytes(self.means.shape[1], self.places)
 
     def storing(self, means: NDArray[np.floating], spreads: NDArray[np.floating], shared: int) -> "Regimes":
-        """With these regimes in place of its own. Both arrays are in coordinates."""
-        rounded = (np.rint(means / 256) * 256).clip(-MAX_COORDINATE, MAX_COORDINATE).astype(np.int32)
-        return replace(self, means=rounded, spreads=spread_codes(spreads), shared=shared)
+        """With these stored regimes. Both arrays are in coordinates."""
+        return replace(self, means=_as_stored(means), spreads=spread_codes(spreads), shared=shared)
 
     @property
     def deviations(self) -> NDArray[np.float64]:
@@ -182,6 +182,11 @@ def decode_learnt(owner: int, body: bytes, model: "Model") -> Learnt:
     widening = np.maximum(np.abs(trends) - _CHANCE_TREND, 0) / 256 / OCTAVE
     found = counts.astype(np.int64), means - float(MAX_COORDINATE), np.exp2(spreads / 256 / OCTAVE + widening)
     return Learnt(rows, calm >= ENOUGH_CALM, *found, bool(widening.max() >= 1), body)
+
+
+def _as_stored(means: NDArray[np.floating]) -> NDArray[np.int32]:
+    rounded: NDArray[np.float64] = np.rint(means / 256) * 256
+    return rounded.clip(-MAX_COORDINATE, MAX_COORDINATE).astype(np.int32)
 
 
 def _record_bytes(inputs: int, places: int) -> int:

@@ -9,6 +9,7 @@ from edgefourier.model import Factor, Model, describe_terms, section_bytes
 from edgefourier.model.assumptions import describe_adaptation
 from edgefourier.model.labels import Label, as_values
 from edgefourier.model.parts import SIGNAL
+from edgefourier.model.regimes import UNIT_SQUARE, Regimes
 from edgefourier.model.state import State, novelty_of, spectrum_of
 from edgefourier.model.terms import NEGATED, ONE, multiply
 from edgefourier.model.words import CONSTANT
@@ -56,6 +57,30 @@ class Lessons:
 
 
 @dataclass(frozen=True)
+class NormalRunning:
+    """The regimes of a model that was packed with --normal."""
+
+    stored: int
+    shared: int
+    """How many of those still count on a unit that has learnt its own."""
+    places: int
+    """For those."""
+    spreads: float
+    """The limit, as the root mean square of the inputs' z-scores."""
+    fingerprint: int
+    """Of the scales. A unit's regimes carry over between models that share it."""
+
+
+@dataclass(frozen=True)
+class LearntRegimes:
+    rows: int
+    """That the unit has learnt from, up to 1,023."""
+    enough: bool
+    counts: dict[int, int]
+    """Each regime's share of those, by its number."""
+
+
+@dataclass(frozen=True)
 class Summary:
     bytes: int
     ram_bytes: int
@@ -83,6 +108,7 @@ class Summary:
     signal: Windows | None = None
     """If there is one, the inputs are features of its windows."""
     teaching: Lessons | None = None
+    regimes: NormalRunning | None = None
     places: int = 0
     """How many concepts of its own a device can keep in RAM."""
 
@@ -112,6 +138,7 @@ class StateSummary:
     own: tuple[OwnConcept, ...]
     examples: tuple[int, ...]
     """For each class of a teachable model, spare ones last."""
+    regimes: LearntRegimes | None = None
 
 
 def summarise(model: Model) -> Summary:
@@ -154,6 +181,7 @@ def summarise(model: Model) -> Summary:
         adapting=tuple(describe_adaptation(model)),
         signal=signal,
         teaching=lessons,
+        regimes=_normal_running(model.regimes) if model.regimes else None,
         places=model.pool.places if model.pool else 0,
     )
 
@@ -165,7 +193,9 @@ def summarise_state(model: Model, state: State) -> StateSummary:
             alone = replace(model, weights=spectrum_of(model, place.parent, place.weights)[None])  # type: ignore[arg-type]
             (effects,) = _effects(alone, as_values(model.schema.classes))
             own.append(OwnConcept(number, place.is_kept, place.age, _strongest(effects), effects))
+    learnt, stored = state.parts.get("regimes"), len(model.regimes.means) if model.regimes else 0
     return StateSummary(
+        regimes=learnt and LearntRegimes(learnt.rows, learnt.enough, dict(enumerate(learnt.counts.tolist(), stored))),
         concept=(pool and pool.leader) or state.active,
         pinned=bool(state.pinned),
         learning=not state.frozen,
@@ -174,6 +204,12 @@ def summarise_state(model: Model, state: State) -> StateSummary:
         own=tuple(own),
         examples=tuple(state.parts["teach"][:, 0].tolist()) if "teach" in state.parts else (),
     )
+
+
+def _normal_running(regimes: Regimes) -> NormalRunning:
+    stored, inputs = regimes.means.shape
+    spreads = round((regimes.limit / UNIT_SQUARE / inputs) ** 0.5, 2)
+    return NormalRunning(stored, regimes.shared, regimes.places, spreads, regimes.scales.fingerprint)
 
 
 def _strongest(effects: tuple[Effect, ...]) -> tuple[Effect, ...]:

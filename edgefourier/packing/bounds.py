@@ -47,8 +47,10 @@ def with_bounds(model: Model, x: NDArray[np.float32], options: Options, front_en
             inputs, overlap = dict.fromkeys(loud + _by_first_term(model)), front_end.framing.hops - 1
             bounds = [find_range(x[:, at], at, overlap, x[:, at].min() / 2 if at in loud else None) for at in inputs]
     bare = replace(model, bounds=Bounds(()))
-    bounds = bounds[: max(options.max_bytes - len(encode(bare)), 0) // BOUND_BYTES]
-    room = max(options.max_ram - bare.device_bytes, 0) // REPEATS_BYTES
+    if len(encode(bare)) + BOUND_BYTES * bool(bounds) > options.max_bytes or bare.device_bytes > options.max_ram:
+        return model  # the budgets hold hardly one term
+    bounds = bounds[: (options.max_bytes - len(encode(bare))) // BOUND_BYTES]
+    room = (options.max_ram - bare.device_bytes) // REPEATS_BYTES
     for at in [at for at, bound in enumerate(bounds) if bound.repeats][room:]:
         bounds[at] = replace(bounds[at], repeats=0)
     return replace(model, bounds=Bounds(tuple(bounds)))
@@ -81,7 +83,7 @@ def _row_bounds(model: Model, x: NDArray[np.float32], least_count: int) -> list[
     others = [at for at, column in enumerate(model.schema.inputs) if column.name and at not in used]
     bounds = []
     for at in used + others[: max(least_count - len(used), 0)]:
-        floor = None if (x[:, at] < 0).any() else 0  # -1 is what many sensors give when they fail
+        floor = None if (x[:, at] < 0).any() else -0.5  # -1 is what many sensors give when they fail
         bound = replace(find_range(x[:, at], at, floor=floor), repeats=_repeat_limit(x[:, at]))
         bounds.append(bound if at in used else replace(bound, may_be_missing=True))
     return bounds

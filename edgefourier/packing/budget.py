@@ -93,8 +93,8 @@ class Budget:
         return replace(model, schema=self.schema) if size <= self.max_bytes and names <= MAX_SECTION_BYTES else lean
 
 
-def check_budget(schema: Schema, options: Options, flash: int = 0, ram: int = 0) -> None:
-    """Refuse a budget that cannot hold one concept with one term, beside so much flash and RAM."""
+def check_budget(schema: Schema, options: Options) -> tuple[int, int]:
+    """Refuse a budget that cannot hold one concept with one term. Returns the flash and RAM that those leave."""
     budget = Budget(schema, options.max_bytes, options.max_ram)
     if budget.label_bytes + max(budget.name_bytes) > MAX_SECTION_BYTES:
         raise EdgefourierError(
@@ -103,8 +103,8 @@ def check_budget(schema: Schema, options: Options, flash: int = 0, ram: int = 0)
         )
     name = min(size for size, column in zip(budget.name_bytes, schema.inputs, strict=True) if column.name)
     needs = (
-        ("--max-bytes", options.max_bytes, budget.least_bytes(1) + name + flash),
-        ("--max-ram", options.max_ram, budget.ram(1, 2, 0) + ram),
+        ("--max-bytes", options.max_bytes, budget.least_bytes(1) + name),
+        ("--max-ram", options.max_ram, budget.ram(1, 2, 0)),
     )
     for flag, given, needed in needs:
         if given < needed:
@@ -112,3 +112,4 @@ def check_budget(schema: Schema, options: Options, flash: int = 0, ram: int = 0)
                 f"{flag} {given} is too small: the least model for these {len(schema.classes)} classes needs "
                 f"{needed} bytes, and a useful one more"
             )
+    return needs[0][1] - needs[0][2], needs[1][1] - needs[1][2]

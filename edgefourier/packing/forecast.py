@@ -78,10 +78,28 @@ class Forecast:
 
 
 @dataclass(frozen=True)
+class AlarmForecast:
+    """The share of healthy rows that raised an alarm, when they were held out of a trial. It says nothing of faults."""
+
+    rows: int
+    false_alarms: float
+    """With the model as it comes."""
+    low: float
+    """With `high`, the least and the greatest share in any one trial."""
+    high: float
+    held_out: str
+    """ "whole groups", "whole takes" or "stretches of the log"."""
+    taught: float | None
+    """If the log has several groups: on one that has learnt from its own other takes."""
+
+
+@dataclass(frozen=True)
 class Packed:
     model: Model
     forecast: Forecast | None
     """None if the log is too short to hold rows out."""
+    alarms: AlarmForecast | None = None
+    """In its place, for a model of normal running."""
 
 
 def forecast(trials: Sequence[Trial], recipe: Recipe, options: Options, was_sorted: bool) -> Forecast:

@@ -117,14 +117,34 @@ def blank_front_end(windowing: Windowing, schema: Schema, found: Survey, read: R
     return FrontEnd(windowing.framing, tuple(Channel(column.name) for column in schema.inputs), (), (), (), rate, clock)
 
 
+def scaled_front_end(
+    blank: FrontEnd, logs: Sequence[Log], found: Survey, like: Model | None, engine: Engine
+) -> tuple[FrontEnd, list[int], Tally]:
+    """The old model's, or else one with scales but no features; the channels that have readings; and what was cut."""
+    sample, tally = _sample_all(blank, logs, found, like, engine)
+    front_end = _renamed(like.front_end, blank) if like and like.front_end else _scaled_channels(blank, sample)
+    return front_end, _channels_read(blank, found), tally
+
+
+def _channels_read(blank: FrontEnd, found: Survey) -> list[int]:
+    read = {column.name for column in found.columns if column.numbers}
+    return [at for at, channel in enumerate(blank.channels) if channel.name in read]
+
+
+def _scaled_channels(blank: FrontEnd, sample: Block) -> FrontEnd:
+    windows = _windows(sample, blank)
+    channels = (scaled_channel(own.name, windows[:, :, at], sample.y) for at, own in enumerate(blank.channels))
+    _note_coarse(scaled := replace(blank, channels=tuple(channels)), windows)
+    return scaled
+
+
 def _sample_all(
     blank: FrontEnd, logs: Sequence[Log], found: Survey, like: Model | None, engine: Engine
 ) -> tuple[Block, Tally]:
     """Some labelled windows, each as one long row, and what was cut for them."""
     schema, framing = logs[0].schema, blank.framing
     old = None if like is None else like.front_end
-    read = {column.name for column in found.columns if column.numbers}
-    channels = old.used_channels if old else [at for at, channel in enumerate(blank.channels) if channel.name in read]
+    channels = old.used_channels if old else _channels_read(blank, found)
     tasks = [(log.name, partial(_sample, log, place, framing, channels)) for place, log in enumerate(logs)]
     sampler, tally = _sampler(schema, framing, 0), Tally()
     for _, (own, own_tally) in engine.run(CUTTING, tasks, _IN_FLIGHT):
@@ -146,10 +166,7 @@ def _sample_all(
 
 def _select(blank: FrontEnd, sample: Block, schema: Schema, options: Options, time: int, engine: Engine) -> Selection:
     each, allowance = allowances(blank, schema, options, time)
-    windows = _windows(sample, blank)
-    channels = (scaled_channel(own.name, windows[:, :, at], sample.y) for at, own in enumerate(blank.channels))
-    blank = replace(blank, channels=tuple(channels))
-    _note_coarse(blank, windows)
+    blank, windows = _scaled_channels(blank, sample), _windows(sample, blank)
     engine.progress(CHOOSING, 0, 0)
     with threadpool_limits(1):
         return select(blank, windows, sample, each, allowance, broad=bool(options.teachable))

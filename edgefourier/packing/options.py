@@ -29,6 +29,28 @@ class Teachable:
             raise EdgefourierError(f"--false-alarms is a share of rows from 0 to 0.5, not {self.false_alarms}")
 
 
+@dataclass(frozen=True)
+class Normal:
+    """That the log shows only normal running."""
+
+    false_alarms: float = Teachable.false_alarms
+    """The share of its rows that may raise an alarm."""
+
+    def __post_init__(self) -> None:
+        Teachable(false_alarms=self.false_alarms)  # which checks it
+
+
+def normal_for(asked: bool, false_alarms: float, like: Model | None, **others: object) -> Normal | None:
+    """A model that replaces another is of the same kind. `others` are the keywords that are only for classes."""
+    if like is not None and asked and like.regimes is None:
+        raise EdgefourierError("the old model tells classes apart; leave out --normal, or pack without --like")
+    if not (asked or (like and like.regimes)):
+        return None
+    if given := [name for name, value in others.items() if value]:
+        raise EdgefourierError(f"--{given[0].replace('_', '-')} is for classes, and --normal has none; leave it out")
+    return Normal(false_alarms)
+
+
 def teachable_for(asked: bool, spare: int | None, false_alarms: float, like: Model | None) -> Teachable | None:
     """Spare classes or another rate of false alarms ask for a teachable model, and so does replacing one."""
     old = None if like is None or like.teaching is None else like
@@ -68,6 +90,7 @@ class Options:
     variations: Variations | None = None
     """How rows might differ on another day. The fit is made to hold under these too."""
     teachable: Teachable | None = None
+    normal: Normal | None = None
     expects_no_labels: bool = False
     """Whether the device is only made ready for the `schedule`'s labels, and will most likely get none."""
 

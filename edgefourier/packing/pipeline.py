@@ -24,9 +24,10 @@ from edgefourier.packing.build import build_model
 from edgefourier.packing.engine import Engine
 from edgefourier.packing.footprint import warn_if_larger
 from edgefourier.packing.forecast import Packed
-from edgefourier.packing.front_ends import Windowing, window_rows
+from edgefourier.packing.front_ends import Windowing, blank_front_end, window_rows
 from edgefourier.packing.inputs import Rows, plain_rows
 from edgefourier.packing.like import fingerprint_like, require_classes, schema_like
+from edgefourier.packing.normal.build import pack_normal
 from edgefourier.packing.options import Options
 from edgefourier.packing.passes import learn_all, name_sources, open_all, require_some, sample_all, survey_all
 from edgefourier.progress import Progress, silent
@@ -52,22 +53,26 @@ def pack_sources(
     """
     engine = Engine(executor, skip_unreadable, progress)
     read = read if windowing is None else replace(read, sampling=_sampling(windowing, like))
+    read = replace(read, labelled=False) if options.normal else read
     found_sources = find_sources(list(sources), read, "learn", like.log_schema if like else None)
     found, readable = survey_all(name_sources(found_sources, engine), read, like, engine)
     schema = infer_schema(found, read) if like is None else schema_like(found, read, like)
     schema = replace(schema, notes={**schema.notes, **(notes or {})})
     if like is not None:
-        require_classes(found, like)
+        if not options.normal:
+            require_classes(found, like)
         like = replace(like, fingerprint=fingerprint_like(schema, like))
     logs, takes = open_all(readable, schema, found, read, engine)
     tell("\n".join(describe(found, schema, read, takes)))
 
-    if windowing is None:
-        rows = plain_rows(logs, found.rows, options, like)
+    if options.normal:
+        blank = blank_front_end(windowing, schema, found, logs[0].options) if windowing else None
+        packed = pack_normal(logs, found, blank, options, like, engine, tell)
+    elif windowing is None:
+        packed = _learn_and_fit(plain_rows(logs, found.rows, options, like), engine)
     else:
-        rows = window_rows(logs, found, windowing, options, like, engine, tell)
+        packed = _learn_and_fit(window_rows(logs, found, windowing, options, like, engine, tell), engine)
 
-    packed = _learn_and_fit(rows, engine)
     if like is not None:
         warn_if_larger(packed.model, like)
     return packed
@@ -92,8 +97,7 @@ def _sampling(windowing: Windowing, like: Model | None) -> Sampling:
 
 def _learn_and_fit(rows: Rows, engine: Engine) -> Packed:
     schema, options = rows.logs[0].schema, rows.options
-    flash, ram = set_aside(len(schema.inputs), options)
-    check_budget(schema, options, flash, ram)
+    flash, ram = map(min, set_aside(len(schema.inputs), options), check_budget(schema, options))
     options = replace(options, max_bytes=options.max_bytes - flash, max_ram=options.max_ram - ram)
     with threadpool_limits(1):
         sample, logs, count = sample_all(rows.logs, rows.count, rows.limit, engine)

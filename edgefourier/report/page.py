@@ -71,13 +71,13 @@ def render(found: Findings) -> str:
         _headline(title, found),
         *(in_time + by_class if follows_labels else by_class + in_time),
         *_takes(found),
-        _section(
+        section(
             "Strongest terms",
             "Where a term holds, or as its input rises through its range, each bit doubles the odds for or against the "
             "class. A product goes from its least value to its greatest.",
             tables.concepts(model, trial.concepts.counts.sum(axis=0) / trial.concepts.rows, noun),
         ),
-        _section("Memory", "In bytes, without the runtime's code and stack.", tables.memory(model)),
+        section("Memory", "In bytes, without the runtime's code and stack.", tables.memory(model)),
     )
 
 
@@ -92,7 +92,7 @@ def _takes(found: Findings) -> list[Html]:
         return []
     note = "The liveliest window in each of a class's first takes. A channel has the same scale in all of them."
     channels = [found.model.signal.channels[at] or f"channel {at}" for at in found.takes.channels]
-    return [_section("Takes", note, drawn_takes(found.classes, channels, windows))]
+    return [section("Takes", note, drawn_takes(found.classes, channels, windows))]
 
 
 def _in_time(found: Findings) -> list[Html]:
@@ -103,7 +103,7 @@ def _in_time(found: Findings) -> list[Html]:
         if at < model.concepts or rows
     }
     sections = [
-        _section(
+        section(
             "Timeline",
             "In a class's lane the truth rises from the middle and the answers fall from it, each by its share of the "
             f"{noun}s there.{' A concept fills its lane where it gave the answers.' * (len(lanes) > 1)}",
@@ -113,24 +113,24 @@ def _in_time(found: Findings) -> list[Html]:
     if found.adapted:
         note = f"Averaged over {count(plots.window_spans(trial) * trial.concepts.span, noun)}."
         plot = plots.accuracy_over_time(trial, noun, found.series)
-        sections.append(_section("Accuracy over time", note, _picture("Accuracy over time", plot)))
+        sections.append(section("Accuracy over time", note, picture("Accuracy over time", plot)))
     if len({one.confusion.accuracy for one in found.trials}) > 1:
         plot = plots.accuracy_by_rate(sorted(found.trials, key=lambda one: one.schedule.label_every or float("inf")))
         note = "The same log, replayed at each rate."
-        sections.append(_section("Accuracy by label rate", note, _picture("Accuracy by label rate", plot)))
+        sections.append(section("Accuracy by label rate", note, picture("Accuracy by label rate", plot)))
     return sections
 
 
 def _scores(found: Findings) -> list[Html]:
     confusion, by_confidence, noun = found.trials[0].confusion, found.outcomes.by_confidence, found.noun
     sections = [
-        _section(
+        section(
             "Classes",
             f"Recall is the share of a class's {noun}s that were found. Precision is the share of its answers that "
             "were right.",
             tables.by_class(found.classes, confusion, noun),
         ),
-        _section(
+        section(
             "Confusion",
             "True classes down, answers across. A shade is a share of its row: blue if right, red if wrong. "
             "Point at a cell for its count.",
@@ -139,18 +139,18 @@ def _scores(found: Findings) -> list[Html]:
     ]
     if found.groups:
         note = "Worst first. One device met them all, in the log's order."
-        sections.append(_section("Groups", note, tables.by_group(found.groups, noun)))
+        sections.append(section("Groups", note, tables.by_group(found.groups, noun)))
     if found.traits is not None and sum(found.traits.rows > 0) > 1:
         note = (
             "The features that raise the odds of a class most, on going from the other classes' windows to its own. "
             "Bars reach one standard deviation from each class's mean: blue for this class, grey for the rest."
         )
         sections.append(
-            _section("What tells each class apart", note, tables.traits(found.model, found.traits, confusion))
+            section("What tells each class apart", note, tables.traits(found.model, found.traits, confusion))
         )
-    calibration = _picture("Calibration", plots.calibration(by_confidence)), tables.thresholds(by_confidence, noun)
+    calibration = picture("Calibration", plots.calibration(by_confidence)), tables.thresholds(by_confidence, noun)
     sections.append(
-        _section(
+        section(
             "Calibration",
             f"The mean confidence was {percent(found.outcomes.confidence)}, and {percent(confusion.accuracy)} of "
             "answers were right. Below the diagonal the model is too sure; a dot's area is its share of the answers. "
@@ -199,11 +199,11 @@ def _in_words(schedule: Schedule, noun: str) -> str:
     return ", ".join([label_rate(schedule.label_every), *(manner for manner, holds in manners.items() if holds)])
 
 
-def _section(title: str, note: str, content: Html) -> Html:
+def section(title: str, note: str, content: Html) -> Html:
     return tag("section", tag("h2", title), tag("p", note, class_="note"), tag("div", content, class_="wide"))
 
 
-def _picture(title: str, plot: plots.Plot) -> Html:
+def picture(title: str, plot: plots.Plot) -> Html:
     wide, narrow = (f"data:image/svg+xml;base64,{b64encode(svg).decode()}" for svg in (plot.wide, plot.narrow))
     source = [tag("source", media=_NARROW, srcset=narrow)] if narrow != wide else []
     return tag("picture", *source, tag("img", src=wide, alt=title))

@@ -69,6 +69,11 @@ def accuracy_over_time(trial: Trial, noun: str, series: Sequence[str]) -> Plot:
         axes.set_xticks(ticks := row_ticks(rows, 5), [f"{row:,}" for row in ticks])
         axes.set(xlabel=noun, xlim=(0, rows))
 
+    return both_widths(draw)
+
+
+def both_widths(draw: Callable[[Axes, bool], None]) -> Plot:
+    """A plot over time."""
     return Plot(_svg(draw, _WIDE, 3.3, above=0.4), _svg(draw, _NARROW, 3.1, above=0.6))
 
 

@@ -19,6 +19,8 @@ _PARTS = {
     "header": "settings, framing and checksum",
     "front end": "makes features from raw samples",
     "teaching": "where each class lies",
+    "regimes": "the ways of running that are normal",
+    "bounds": "tell an unfamiliar input",
     "terms": "tests on inputs, shared by all concepts",
     "weights": "by concept, class and term",
     "names": "firmware keeps only class names",

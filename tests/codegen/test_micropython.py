@@ -11,7 +11,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from c.compilers import run
-from models import ODD_FLOATS, random_model, random_readings, random_rows, random_signal_model, teachable
+from models import (
+    ODD_FLOATS,
+    bounded,
+    random_model,
+    random_readings,
+    random_rows,
+    random_signal_model,
+    teachable,
+    with_regimes,
+)
 
 from edgefourier.codegen.bundles import export
 from edgefourier.logs.schema import Input, Schema
@@ -23,6 +32,7 @@ MODELS = {
     "rows": random_model(2, classes=3),
     "windows": random_signal_model(0, channels=3, features=6, classes=3),
     "teachable": teachable(random_model(2, classes=3, terms=12), spare=1, axes=3),
+    "normal": bounded(with_regimes(random_model(2))),
     "teachable windows": teachable(random_signal_model(2, features=6, classes=3), spare=1, axes=3),
 }
 MODELS |= {  # An example samples at its model's rate.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from c.compilers import WARNINGS, run
-from models import random_model, random_signal_model, teachable
+from models import random_model, random_signal_model, teachable, with_regimes
 
 import edgefourier
 from edgefourier.codegen.bundles import export
@@ -18,11 +18,13 @@ from edgefourier.errors import EdgefourierError
 MODEL = random_model(2)
 WINDOWED = random_signal_model(0, channels=6, features=6, classes=3)
 TEACHABLE = teachable(random_model(2, classes=3), spare=1, axes=3)
+NORMAL = with_regimes(random_model(2), places=2)
 ANSWERS = r"self-test passed.*c\d, confidence \d+/255, concept \d"
 SKETCHES = {
     "rows": (random_model(2, terms=100, concepts=20, classes=2), ANSWERS),
     "windows": (WINDOWED, ANSWERS),
     "teachable": (TEACHABLE, r"self-test passed.*no examples.*(c\d|unfamiliar|not taught)"),  # the EEPROM is blank
+    "normal": (NORMAL, r"self-test passed.*no regimes.*(normal|alarm)"),
 }
 each_sketch = pytest.mark.parametrize(("model", "pattern"), SKETCHES.values(), ids=list(SKETCHES))
 each_form = pytest.mark.parametrize("compiled", [False, True], ids=["tables", "compiled"])

@@ -1,4 +1,4 @@
-/* An example for the model "{{ name }}": {{ "while a button is held, it learns a class" if model.teaching else "it learns from labels" }}, and it keeps that across a power cut.
+/* An example for the model "{{ name }}": {{ "it learns how its machine runs, raises alarms" if model.regimes else "while a button is held, it learns a class" if model.teaching else "it learns from labels" }}, and it keeps that across a power cut.
  * Make it your own: a later export leaves a changed example alone. */
 #include <errno.h>
 #include <stdio.h>
@@ -15,11 +15,20 @@
 
 static {{ name }}_state state;
 static float row[{{ NAME }}_INPUTS];
+{% if model.regimes %}
+static int learning; /* only ever set while the machine is known to be well */
+{% endif %}
 
 {% include "next_row.c" %}
 
 {% if model.teaching %}
 /* Return nonzero while the user holds the button and shows the class. */
+static int read_button(void)
+{
+    return 0;
+}
+{% elif model.regimes %}
+/* Return nonzero when the user presses the button, to say that the machine is well and is to be learnt. */
 static int read_button(void)
 {
     return 0;
@@ -89,6 +98,12 @@ static void restore(void)
     } else if (status != EDGEF_ERR_FORMAT) {
         printf("examples lost: teach again\n");
     }
+{% elif model.regimes %}
+    if ({{ name }}_examples(&state, 0)) {
+        printf("regimes restored\n");
+    } else if (status != EDGEF_ERR_FORMAT) {
+        printf("no regimes of its own: press the button to learn\n");
+    }
 {% else %}
     if (status != EDGEF_ERR_FORMAT) {
         printf("%s\n", status == EDGEF_OK ? "going on from the saved state" : "some or all of the saved state is lost");
@@ -96,11 +111,13 @@ static void restore(void)
 {% endif %}
 }
 
+{% if not model.regimes %}
 static const char *name_of(unsigned label)
 {
     return label < {{ NAME }}_CLASSES ? {{ name }}_name(&state, EDGEF_LABEL, 1u + label) : "new class";
 }
 
+{% endif %}
 {% if model.teaching %}
 static unsigned risk_of(unsigned label)
 {
@@ -144,10 +161,13 @@ static int run(void)
     }
     printf("self-test passed\n");
     restore();
+{% if model.regimes %}
+    {{ name }}_set_alarm(&state, 256, 3); /* past the limit, three times running */
+{% endif %}
 
     for (int rows = 0; rows < EXAMPLE_ROWS; rows++) {
         edgef_answer answer;
-{% if not model.teaching %}
+{% if not model.teaching and not model.regimes %}
         int label;
 {% endif %}
 
@@ -170,6 +190,21 @@ static int run(void)
         }
         current = decide(current);
         printf("%s, probability %u/255\n", name_of(current), {{ name }}_probability(&state, current));
+{% elif model.regimes %}
+        if (read_button() || learning) {
+            {{ name }}_teach(&state, row, 0);
+            unsaved = 1;
+            learning = !answer.enough;
+            printf("%s\n", learning ? "learning" : "learnt enough");
+        } else if (answer.alarm) {
+            printf("alarm: input %u is farthest from regime %d\n", (unsigned)answer.farthest, answer.active);
+        } else {
+            printf("normal, regime %d\n", answer.active);
+        }
+        if (unsaved && !learning) {
+            save();
+            unsaved = 0;
+        }
 {% else %}
         printf("%s, confidence %d/255, concept %d\n", name_of(answer.label), answer.confidence, answer.active);
 

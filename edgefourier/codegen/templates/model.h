@@ -53,6 +53,11 @@
 /* The position of each {{ "channel in an instant" if model.front_end else "input in a row" }}. */
 {{ enum(INPUT, names.inputs, model.log_schema.inputs | map(attribute="name")) }}
 
+{% if model.regimes and model.front_end %}
+/* What an answer's `farthest` names. */
+{{ enum(NAME ~ "_FEATURE", feature_names, model.schema.inputs | map(attribute="name")) }}
+
+{% endif %}
 /* The classes, as answers and labels number them. */
 {{ enum(NAME ~ "_CLASS", names.classes, model.schema.classes) }}
 {% for column in model.log_schema.inputs %}

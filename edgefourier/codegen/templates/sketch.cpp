@@ -1,4 +1,4 @@
-// An example for the model "{{ name }}": {{ "while a button is held, it learns a class" if model.teaching else "it learns from labels" }}, and it keeps that across a power cut.
+// An example for the model "{{ name }}": {{ "it learns how its machine runs, raises alarms" if model.regimes else "while a button is held, it learns a class" if model.teaching else "it learns from labels" }}, and it keeps that across a power cut.
 // Make it your own: a later export leaves a changed example alone.
 #include <Arduino.h>
 #ifdef __AVR__
@@ -18,6 +18,8 @@ static const unsigned long EXAMPLE_PERIOD = (unsigned long)(1e6 / {{ NAME }}_RAT
 {% if model.teaching %}
 static const uint8_t EXAMPLE_BUTTON = 2; // a pin with a switch to ground
 static const unsigned EXAMPLE_TAUGHT = {{ NAME }}_ALL_CLASSES - 1; // the class that it teaches: a spare one, if there is any
+{% elif model.regimes %}
+static const uint8_t EXAMPLE_BUTTON = 2; // a pin with a switch to ground: press it only while the machine is well
 {% else %}
 static const unsigned long EXAMPLE_SAVE_GAP = 3600000; // the least milliseconds between saves, to spare the EEPROM
 {% endif %}
@@ -25,7 +27,9 @@ static const unsigned long EXAMPLE_SAVE_GAP = 3600000; // the least milliseconds
 static {{ name }}_state state;
 static float row[{{ NAME }}_INPUTS];
 static bool unsaved;
-{% if not model.teaching %}
+{% if model.regimes %}
+static bool learning;
+{% elif not model.teaching %}
 static unsigned long saved_at;
 {% endif %}
 {% if paced %}
@@ -34,7 +38,7 @@ static unsigned long read_at;
 
 {% include "next_row.c" %}
 
-{% if not model.teaching %}
+{% if not model.teaching and not model.regimes %}
 // Return the latest row's true class (such as {{ NAME }}_CLASS_{{ names.classes[0] }}) if you have learnt it, else -1.
 static int read_label()
 {
@@ -86,6 +90,7 @@ static void save()
 {% endif %}
 }
 
+{% if not model.regimes %}
 static void print_class(unsigned label)
 {
     const char *name = {{ name }}_name(&state, EDGEF_LABEL, 1u + label);
@@ -101,6 +106,7 @@ static void print_class(unsigned label)
 #endif
 }
 
+{% endif %}
 void setup()
 {
     Serial.begin(9600);
@@ -114,6 +120,13 @@ void setup()
     {{ name }}_store_restore(&state, &store);
     if (!{{ name }}_examples(&state, EXAMPLE_TAUGHT)) {
         Serial.println(F("no examples: hold the button to teach"));
+    }
+{% elif model.regimes %}
+    pinMode(EXAMPLE_BUTTON, INPUT_PULLUP);
+    {{ name }}_store_restore(&state, &store);
+    {{ name }}_set_alarm(&state, 256, 3); // past the limit, three times running
+    if (!{{ name }}_examples(&state, 0)) {
+        Serial.println(F("no regimes of its own: press the button to learn"));
     }
 {% else %}
     if ({{ name }}_store_restore(&state, &store) == EDGEF_OK) {
@@ -160,6 +173,18 @@ void loop()
     } else {
         print_class(answer.label);
         Serial.println();
+    }
+{% elif model.regimes %}
+    if (learning || digitalRead(EXAMPLE_BUTTON) == LOW) {
+        unsaved |= {{ name }}_teach(&state, row, 0) == EDGEF_OK;
+        learning = !answer.enough;
+    } else if (unsaved) {
+        save();
+    } else if (answer.alarm) {
+        Serial.print(F("alarm: the farthest input is "));
+        Serial.println(answer.farthest);
+    } else {
+        Serial.println(F("normal"));
     }
 {% else %}
     print_class(answer.label);

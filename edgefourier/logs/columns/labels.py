@@ -12,6 +12,7 @@ from edgefourier.logs.columns.surveys import OTHER_LABEL, Survey
 from edgefourier.logs.schema import MAX_CLASSES
 from edgefourier.text import listing
 
+_NORMAL = "if the log shows only normal running, pack it with --normal"
 _PERHAPS_LABEL = re.compile("activity|condition|gesture|state|status|fault|category|type|kind", re.IGNORECASE)
 
 
@@ -28,12 +29,15 @@ def find_classes(survey: Survey, *, forced: bool, window: int) -> tuple[str, ...
     if not classes:
         raise EdgefourierError(f"{where} has no labels; label some rows, or {OTHER_LABEL}")
     if len(classes) == 1:
-        raise EdgefourierError(f"{where} has only one class, {listing(classes)}; log at least two, or {OTHER_LABEL}")
+        raise EdgefourierError(
+            f"{where} has only one class, {listing(classes)}; log at least two, or {OTHER_LABEL}; {_NORMAL}"
+        )
     timestamps = all(map(is_timestamp, classes))
     if not forced and (timestamps or _is_continuous(classes, counts)):
         raise EdgefourierError(
             f"{where} looks like {'a timestamp' if timestamps else 'a continuous number'}, not a class "
-            f"({listing(classes, 3)}); {OTHER_LABEL}; if each value is a class, pass --categorical {survey.label!r}"
+            f"({listing(classes, 3)}); {OTHER_LABEL}; if each value is a class, pass --categorical {survey.label!r}; "
+            f"{_NORMAL}"
         )
     if survey.label_guessed and not forced and (doubt := _doubt(survey, classes)):
         raise EdgefourierError(f"{where} is the last, and would be taken for the label, but {doubt}; {OTHER_LABEL}")
