@@ -65,7 +65,7 @@ BY_FORM(, OWN_FRAME) static int32_t sum_stored(const edgef *ef, const uint8_t *s
 OWN_FRAME static int32_t sum_live(const edgef *ef, const int16_t *live)
 {
     const int8_t *values = VALUES(ef);
-    size_t t = CORRECTED_TERMS(ef) - 1u;
+    size_t t = IS_KNOWN(!CORRECTED_TERMS(ef)) ? 0 : CORRECTED_TERMS(ef) - 1u; /* or gcc warns of a loop that never runs */
     int32_t sum = 0;
 
     UNROLLED do {
