@@ -8,6 +8,7 @@ from edgefourier.logs.schema import Input, Schema
 from edgefourier.model import Adaptation, Factor, Kind, Model, Product, fingerprint
 from edgefourier.model.bounds import REPEAT_LIMITS, Bound, Bounds, ranks
 from edgefourier.model.envelope import NEWEST_FORMAT
+from edgefourier.model.firing import Firing
 from edgefourier.model.pool import DevicePool
 from edgefourier.model.regimes import Regimes, Scales
 from edgefourier.model.teaching import Space, Teaching
@@ -176,6 +177,14 @@ def with_regimes(model, seed=0, places=None):
     return replace(bare, version=NEWEST_FORMAT, regimes=regimes, bounds=Bounds(()))
 
 
+def firing(model, seed=0):
+    """A model that has a window, with a random rule for firing."""
+    random, classes = np.random.default_rng(seed), len(model.schema.classes)
+    fields = random.integers([classes, 120, 8 if seed % 4 == 3 else 3, 4]).tolist()
+    moving, reach = min(len(model.terms), 1 + seed % 4), int(random.integers(1 << 14))
+    return replace(model, firing=Firing(*fields, moving, reach, classes + model.spare_classes))
+
+
 def every_kind():
     """Small models of the newest format that have each part between them: the known answers, and the fuzzer's seeds."""
     plain = [random_model(seed, 3, version=NEWEST_FORMAT) for seed in range(8)]
@@ -188,6 +197,7 @@ def every_kind():
         *watching,
         *windowed,
         *taught,
+        *(firing(model, seed) for seed, model in enumerate([*windowed[:3], *taught[-2:]])),
         *(pooled(model, seed) for seed, model in enumerate(plain[:6] + taught[:1])),
     ]
 

@@ -33,6 +33,7 @@
 #define EDGEF_ALL_CLASSES 255u          /* for edgef_forget */
 #define EDGEF_MAX_EXAMPLES 65535u       /* of one class, for edgef_teach */
 #define EDGEF_NO_INPUT 0xFFFFu          /* in an answer */
+#define EDGEF_MAX_EAGERNESS 5           /* for edgef_set_eagerness */
 #define EDGEF_LABEL 0xFFFFu             /* for edgef_name */
 #define EDGEF_CHANNEL 0x2000u           /* for edgef_name: channel c is column EDGEF_CHANNEL + c */
 #define EDGEF_MISSING (-2147483647 - 1) /* for edgef_from_integers */
@@ -40,6 +41,7 @@
 /* The parts of a model, and of a saved state. Each but the core has a switch in edgefourier_config.h. */
 #define EDGEF_PART_SIGNAL 1u /* rows from raw samples */
 #define EDGEF_PART_TEACH 2u  /* classes from examples */
+#define EDGEF_PART_EVENTS 4u /* firing once for each event */
 #define EDGEF_PART_REGIMES 8u /* the regimes of normal running */
 #define EDGEF_PART_BOUNDS 16u /* telling an input that is unlike the log's, and alarms */
 #define EDGEF_PART_POOL 32u  /* concepts of the device's own */
@@ -101,6 +103,10 @@ typedef struct {
     uint8_t alarm;      /* 1 if enough rows on end were far enough out: see edgef_set_alarm */
     uint8_t enough;     /* 1 if a model with regimes has been taught enough: lately few rows came as a surprise */
 #endif
+#if EDGEF_EVENTS
+    uint16_t motion;    /* how much an event model's window moves. At 0 it is still, and nothing fires */
+    uint8_t event;      /* 1 on the one step at which an event of the class `label` fires, else 0 */
+#endif
 } edgef_answer;
 
 /* Within a handle: where a part is. */
@@ -129,6 +135,9 @@ typedef struct {
 #endif
 #if EDGEF_TEACH
     edgef_part teach;
+#endif
+#if EDGEF_EVENTS
+    edgef_part events;
 #endif
 #if EDGEF_REGIMES
     edgef_part regimes;
@@ -296,7 +305,7 @@ int edgef_push(edgef *ef, const int16_t *samples);
  * ends too late, it returns EDGEF_ERR_WINDOW, and the row means nothing. */
 edgef_status edgef_features(float *row, size_t inputs, edgef *ef);
 
-/* Forget all samples so far, so that no window spans a gap. Call it when sampling has paused or overrun. */
+/* Forget all samples so far, so that no window or event spans a gap. Call it when sampling has paused or overrun. */
 void edgef_restart(edgef *ef);
 
 /* Make an instant from readings in the log's units, as the host does, with no floating-point code: scale each, round
@@ -324,6 +333,15 @@ edgef_status edgef_forget(edgef *ef, unsigned label);
 
 /* How many examples a class has; 0 if there is no such class. */
 unsigned edgef_examples(const edgef *ef, unsigned label);
+
+#endif
+
+/* ---- Events, for a model that was packed with --background. Step each window in turn, and act on `event` ---- */
+#if EDGEF_EVENTS
+
+/* Fire sooner and more often (up to EDGEF_MAX_EAGERNESS), or only when surer (down to its negative). It is 0 after
+ * loading, and is not saved. `edgefourier evaluate` shows what each setting does on a log. */
+edgef_status edgef_set_eagerness(edgef *ef, int eagerness);
 
 #endif
 

@@ -12,6 +12,9 @@
 #ifndef EDGEF_TEACH
 #define EDGEF_TEACH 1 /* classes from examples */
 #endif
+#ifndef EDGEF_EVENTS
+#define EDGEF_EVENTS 1 /* firing once for each event */
+#endif
 #ifndef EDGEF_REGIMES
 #define EDGEF_REGIMES 1 /* the regimes of normal running */
 #endif

@@ -15,7 +15,7 @@ from edgefourier.runtime.native import ANSWER
 FULL_CONFIDENCE = 255
 ALARM = "alarm"
 """What a model of normal running answers in place of its one class."""
-_FIELDS = struct.Struct("4BI2H2B")  # the first of an `edgef_answer`
+_FIELDS = struct.Struct("4BI2H2BHB")  # an `edgef_answer`
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Prediction:
     """The input that is farthest out, if any one is."""
     alarm: bool = False
     """Whether enough rows on end were unfamiliar enough: see `Device.set_alarm`."""
+    event: Label | None = None
+    """The label, on the one step at which an event fires."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,8 @@ class Predictions:
     """If the log has several files, the one that each is from."""
     farthest: NDArray[np.object_] | None = None
     alarm: NDArray[np.bool_] | None = None
+    event: NDArray[np.object_] | None = None
+    """If the model has a background: the label where an event fires, and elsewhere None."""
 
     def __len__(self) -> int:
         return len(self.label)
@@ -61,14 +65,15 @@ class AnswerReader:
     def __init__(self, model: Model, classes: Classes) -> None:
         self._classes, self._labels, self._alarms = classes, classes.labels, model.regimes is not None
         self._judges, self._inputs = tells_unfamiliar(model), [*(column.name for column in model.schema.inputs), None]
+        self._events = None if model.firing is None else np.array([*self._labels, None], object)
 
     def one(self, answer: bytes) -> Prediction:
-        label, confidence, concept, _, distance, limit, farthest, alarm, _ = _FIELDS.unpack_from(answer)
+        label, confidence, concept, _, distance, limit, farthest, alarm, _, _, fires = _FIELDS.unpack_from(answer)
         named = ALARM if alarm and self._alarms else self._labels[label]
         if not self._judges:
-            return Prediction(named, confidence / FULL_CONFIDENCE, concept)
+            return Prediction(named, confidence / FULL_CONFIDENCE, concept, event=named if fires else None)
         judged = distance / (limit or 1), self._inputs[min(farthest, len(self._inputs) - 1)], bool(alarm)
-        return Prediction(named, confidence / FULL_CONFIDENCE, concept, *judged)
+        return Prediction(named, confidence / FULL_CONFIDENCE, concept, *judged, named if fires else None)
 
     def many(self, parts: list[NDArray[np.void]]) -> Predictions:
         """From runs of `ANSWER`s."""
@@ -76,11 +81,18 @@ class AnswerReader:
         labels, alarms = self._classes.array(fields["label"]), fields["alarm"] > 0
         labels = np.where(alarms, ALARM, labels) if self._alarms else labels
         core = labels, fields["confidence"] / FULL_CONFIDENCE, fields["active"].astype(np.intp)
+        events = (
+            None if self._events is None else self._events[np.where(fields["event"], fields["label"].astype(int), -1)]
+        )
         if not self._judges:
-            return Predictions(*core)
+            return Predictions(*core, event=events)
         farthest = np.array(self._inputs, object).take(fields["farthest"], mode="clip")
         return Predictions(
-            *core, unfamiliar=fields["distance"] / fields["limit"].clip(1), farthest=farthest, alarm=alarms
+            *core,
+            unfamiliar=fields["distance"] / fields["limit"].clip(1),
+            farthest=farthest,
+            alarm=alarms,
+            event=events,
         )
 
 

@@ -19,6 +19,7 @@ from edgefourier.api.teaching import Classes, teach_log, teach_rows, teaching_of
 from edgefourier.api.windows import WindowReader, file_names, open_for, with_ends
 from edgefourier.errors import EdgefourierError
 from edgefourier.evaluation.margins import margins
+from edgefourier.events.replay import Listener
 from edgefourier.files import PathLike
 from edgefourier.logs import Table
 from edgefourier.logs.cells import Vocabulary, spell
@@ -26,6 +27,7 @@ from edgefourier.logs.rows import RowReader
 from edgefourier.logs.schema import TAKES_PER_LOG, Block, Log
 from edgefourier.model import Refusal, decode_state
 from edgefourier.model.bounds import USUAL_LEVEL
+from edgefourier.model.firing import MAX_EAGERNESS
 from edgefourier.model.labels import Label
 from edgefourier.model.packed import BIT, MAX_CONCEPTS
 from edgefourier.model.regimes import NORMAL
@@ -99,7 +101,8 @@ class Device:
     def replay(self, log: Rows, y: Any = None, **read: Unpack[ReadKeywords]) -> Predictions:
         """Predict each row in turn, observe it and, if it has a label, feed it back."""
         runtime, rows = copy(self._runtime), open_for(self._model, log, y, read, self._classes.texts)
-        predictions = self._gather(rows, lambda block: runtime.replay(block.x, self._classes.for_feedback(block.y)))
+        listener = Listener(runtime)
+        predictions = self._gather(rows, lambda block: listener.replay(block, self._classes.for_feedback(block.y)))
         self._runtime = runtime  # Only now: a faulty row leaves the device as it was.
         return predictions
 
@@ -165,6 +168,24 @@ class Device:
             )
         self._runtime.set_alarm(round(level * USUAL_LEVEL), rows)
 
+    def set_eagerness(self, eagerness: int) -> None:
+        """Say how readily a model with a background fires. A saved state does not hold this.
+
+        Parameters
+        ----------
+        eagerness : int
+            Up to 5 to fire sooner and more often, and down to -5 to be surer. It starts at 0.
+        """
+        if self._model._contents.firing is None:
+            raise EdgefourierError("the model does not fire for events; pack it with --background")
+        if abs(index(eagerness)) > MAX_EAGERNESS:
+            raise EdgefourierError(f"eagerness is from {-MAX_EAGERNESS} to {MAX_EAGERNESS}, not {eagerness}")
+        self._runtime.set_eagerness(eagerness)
+
+    def restart(self) -> None:
+        """Say that the next window does not follow the last, so that no event spans the gap."""
+        self._runtime.restart()
+
     def pin(self, concept: int | None) -> None:
         """Hold a concept that is known to be in force, stored or the device's own. None lets switching go on."""
         stored = self._model._contents.concepts
@@ -223,12 +244,12 @@ class Device:
         return whole
 
     def __reduce__(self) -> tuple[type["Device"], tuple[Model], tuple[Any, ...]]:
-        saved, watch = self._runtime.__reduce__()[2]
-        return Device, (self._model,), (saved, self._classes.spare, watch)
+        saved, *unsaved = self._runtime.__reduce__()[2]
+        return Device, (self._model,), (saved, self._classes.spare, *unsaved)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        saved, spare, *watch = state
-        self._runtime.__setstate__((saved, b"".join(watch)))
+        saved, spare, *unsaved = state
+        self._runtime.__setstate__((saved, *unsaved))
         self._name(Classes(self._classes.own, spare))
 
     def _unlabelled(self, rows: Any) -> Log:

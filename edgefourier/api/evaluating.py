@@ -8,6 +8,7 @@ import numpy as np
 
 from edgefourier.api.alarms import replay_alarms
 from edgefourier.api.answers import ALARM, tells_unfamiliar
+from edgefourier.api.events import EventEvaluation, evaluate_events
 from edgefourier.api.model import Model, as_model
 from edgefourier.api.reading import ReadKeywords, Rows, counted, is_path
 from edgefourier.api.teaching import Classes, teach_log
@@ -22,6 +23,7 @@ from edgefourier.files import REPORT, PathLike
 from edgefourier.logs.schema import Log
 from edgefourier.model.labels import Label
 from edgefourier.model.regimes import NORMAL
+from edgefourier.packing.events.reading import require_no_labels
 from edgefourier.packing.flags import Flags
 from edgefourier.progress import Progress, silent
 from edgefourier.runtime import Runtime
@@ -80,21 +82,26 @@ def evaluate(
     report: PathLike | None = None,
     progress: Progress = silent,
     **read: Unpack[ReadKeywords],
-) -> Evaluation:
+) -> Evaluation | EventEvaluation:
     """Replay a log on a fresh device that gets one label in `label_every`, and score each answer.
 
     By default the labels come as the model's forecast assumed. With `ask`, the device chooses which labels it gets.
     `report` names an HTML file to write, which needs matplotlib. `teach` is a log that the device is first taught.
 
     For a model of normal running, `healthy` has the labels that are no faults: by default "ok", "normal", "healthy",
-    "good", 0 and False.
+    "good", 0 and False. A model with a background is scored by its events, in an `EventEvaluation`.
     """
     logs = [each for own in (log, teach) for each in (own if isinstance(own, list) else [own])]
     inputs, model = list(filter(is_path, [model, *logs])), as_model(model)
     if report is not None:
         REPORT.check(report, inputs)
     taught, healthy = Runtime(bytes(model)), [healthy] if isinstance(healthy, str | int | float) else list(healthy)
-    if teach is not None and teach_log(taught, Classes.of(model), model, teach, None, read) != Classes.of(model):
+    named = Classes.of(model) if teach is None else teach_log(taught, Classes.of(model), model, teach, None, read)
+    if model._contents.firing is not None and not healthy:
+        require_no_labels(label_every or ask)
+        rows = open_for(model, find_for(model, log, y, read, "score"), None, read, named.texts)
+        return evaluate_events(model, taught, rows, named.labels, report, progress)
+    if named != Classes.of(model):
         raise EdgefourierError("--teach names a class that the model lacks, which only predict can answer by its name")
     if model._contents.regimes is not None:
         return _evaluate_alarms(model, *replay_alarms(taught, model, log, y, healthy, read, progress), report)

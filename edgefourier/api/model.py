@@ -11,6 +11,7 @@ from edgefourier.model.labels import Label, as_values
 from edgefourier.model.state import is_state
 from edgefourier.model.summary import StateSummary, Summary, summarise, summarise_state
 from edgefourier.packing import Forecast
+from edgefourier.packing.events.rule import EventForecast
 from edgefourier.packing.forecast import AlarmForecast
 
 _LARGER_THAN_ANY = 1 << 20
@@ -24,7 +25,7 @@ class Model:
             raise TypeError("Model takes a file's bytes; to read a file, call edgefourier.load")
         self._data = bytes(memoryview(data))
         self._contents = decode(self._data)
-        self._forecast: Forecast | None = None
+        self._forecast: Forecast | EventForecast | None = None
         self._alarm_forecast: AlarmForecast | None = None
 
     @property
@@ -33,7 +34,7 @@ class Model:
         return as_values(self._contents.schema.classes)
 
     @property
-    def forecast(self) -> Forecast | None:
+    def forecast(self) -> Forecast | EventForecast | None:
         """What `pack` expects on unseen rows. The file does not hold it, and a very short log gives none."""
         return self._forecast
 

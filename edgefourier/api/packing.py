@@ -15,7 +15,9 @@ from edgefourier.fleet.regimes import merge_regimes
 from edgefourier.learning import Settings
 from edgefourier.logs.formats.table import window_table
 from edgefourier.model import encode
+from edgefourier.model.labels import Label
 from edgefourier.packing import Options
+from edgefourier.packing.events.reading import listening_for, require_no_labels
 from edgefourier.packing.flags import Flags
 from edgefourier.packing.front_ends import windowing_for
 from edgefourier.packing.options import normal_for, teachable_for
@@ -33,6 +35,7 @@ def pack(
     window: int | None = None,
     hop: int | None = None,
     rate: float | None = None,
+    background: Label | None = None,
     max_bytes: int | None = None,
     max_ram: int | None = None,
     label_every: int | None = None,
@@ -67,6 +70,8 @@ def pack(
 
     With a `window`, rows are raw samples. `log` may then be an array of windows by samples by channels, whose shape
     gives the window; `y`, and `group` if it is given, have an element for each window.
+
+    With a `background`, the other classes are events, and the model fires once for each. It needs no `window`.
     """
     old = None if like is None else as_model(like)._contents
     flags = Flags.of(old).changed(
@@ -86,7 +91,14 @@ def pack(
             raise EdgefourierError(f"the array holds windows of {log.window} samples (its second axis), not {window}")
         window = log.window
     sources, reading = as_logs(log, y), read_options(read)
-    windowing = windowing_for(window, hop, rate, old)
+    listening = listening_for(background, window, hop, rate, old)
+    windowing = listening or windowing_for(window, hop, rate, old)
+    if listening:
+        if normal:
+            raise EdgefourierError("--background is for labelled events, and --normal for a log with none; give one")
+        require_no_labels(flags.label_every or not refine or flags.steady_shares)
+        if teachable and spare_classes is None and not (old and old.teaching):
+            spare_classes = 1  # What is taught to an event model is a new event.
     for_classes = {"teachable": teachable, "spare_classes": spare_classes, "balance": balance, "no_refine": not refine}
     alarms = normal_for(
         normal, flags.false_alarms, old, label_every=label_every, steady_shares=steady_shares, **for_classes

@@ -9,6 +9,7 @@ from edgefourier.api.model import Model, as_model, named_schema
 from edgefourier.api.reading import Piped, ReadKeywords, Rows
 from edgefourier.api.teaching import Classes, teach_log
 from edgefourier.api.windows import file_names, open_for, with_ends
+from edgefourier.events.replay import Listener
 from edgefourier.files import PathLike
 from edgefourier.logs.schema import TAKES_PER_LOG
 from edgefourier.progress import Progress, silent
@@ -39,13 +40,14 @@ def predictions_as_csv(
     confidences = [f"{level / FULL_CONFIDENCE:.3f}" for level in range(FULL_CONFIDENCE + 1)]
     more = ",end" * (contents.front_end is not None) + ",unfamiliar" * tells_unfamiliar(contents)
     header = f"prediction,confidence,concept{more}" if contents.regimes is None else f"prediction,regime{more},farthest"
+    header, listener = header + ",event" * (contents.firing is not None), Listener(runtime)
     if isinstance(log, Piped):
         yield f"{header}\n"  # At once, since opening waits for the first row.
     files = file_names(rows := open_for(model, log, None, read, classes.texts))
     if not isinstance(log, Piped):
         yield f"{header}{',file' * (files is not None)}\n"
     for block, ends in with_ends(rows, "predicting", progress):
-        answers = runtime.replay(block.x, classes.for_feedback(block.y))
+        answers = listener.replay(block, classes.for_feedback(block.y))
         lines = [f"{labels[label]},{confidences[level]},{concept}" for label, level, concept in answers.table.tolist()]
         if contents.regimes is not None:
             pairs = zip(answers.fields["alarm"].tolist(), answers.concepts.tolist(), strict=True)
@@ -58,6 +60,11 @@ def predictions_as_csv(
             lines = [
                 f"{line},{inputs[at]}" for line, at in zip(lines, answers.fields["farthest"].tolist(), strict=True)
             ]
+        if contents.firing is not None:
+            events = (
+                labels[label] * fires for label, fires in zip(answers.labels, answers.events.tolist(), strict=True)
+            )
+            lines = [f"{line},{event}" for line, event in zip(lines, events, strict=True)]
         if files is not None and block.takes is not None:
             lines = [
                 f"{line},{cell(name)}" for line, name in zip(lines, files[block.takes // TAKES_PER_LOG], strict=True)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.api.alarms import teach_normal
+from edgefourier.api.events import event_examples
 from edgefourier.api.model import Model
 from edgefourier.api.reading import ReadKeywords, Rows
 from edgefourier.api.windows import find_for, open_for, survey_for
@@ -103,7 +104,7 @@ def teach_log(runtime: Runtime, classes: Classes, model: Model, log: Rows, y: An
     found = survey_for(model, log, read)
     classes = classes.taking(found.class_counts, teaching, runtime.examples)
     rows, taught = open_for(model, log, y, read, classes.texts), 0
-    for block in rows.blocks():
+    for block in rows.blocks() if model._contents.firing is None else [event_examples(model, runtime, rows)]:
         examples = block[block.y >= 0]
         teach_rows(runtime, examples.x, examples.y)
         taught += len(examples)

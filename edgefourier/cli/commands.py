@@ -9,12 +9,14 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from edgefourier import api
+from edgefourier.api.events import EventEvaluation
 from edgefourier.api.reading import Piped
 from edgefourier.api.spreadsheet import predictions_as_csv
 from edgefourier.cli import alarms, model_views, views
+from edgefourier.cli.events import event_evaluation, event_fields
 from edgefourier.cli.terminal import opening, progress_line, show, write
 from edgefourier.demos import alarms as alarm_demo
-from edgefourier.demos import fans, pump, saving
+from edgefourier.demos import fans, pump, saving, wand
 from edgefourier.demos.fans import run_signal_demo
 from edgefourier.demos.pump import run_demo
 from edgefourier.files import MODEL
@@ -23,15 +25,21 @@ from edgefourier.text import printable
 DIFFERENT = 1
 
 
-def demo(save_log: str | None = None, signals: bool = False, normal: bool = False) -> None:
+def demo(save_log: str | None = None, signals: bool = False, events: bool = False, normal: bool = False) -> None:
     if normal:
         _alarm_demo(save_log)
         return
     if save_log is not None:
-        show([f"Wrote {save_log}: {saving.save_log((fans if signals else pump).table, save_log):,} rows."])
+        table = (wand if events else fans if signals else pump).table
+        show([f"Wrote {save_log}: {saving.save_log(table, save_log):,} rows."])
         return
     with progress_line() as progress:
-        lines = model_views.signal_demo(run_signal_demo(progress)) if signals else model_views.demo(run_demo(progress))
+        if events:
+            lines = model_views.event_demo(wand.run_event_demo(progress))
+        elif signals:
+            lines = model_views.signal_demo(run_signal_demo(progress))
+        else:
+            lines = model_views.demo(run_demo(progress))
     show(lines)
 
 
@@ -69,6 +77,9 @@ def record(output: str, **flags: Any) -> None:
 def evaluate(as_json: bool = False, **flags: Any) -> None:
     with progress_line() as progress:
         result = api.evaluate(progress=progress, **flags)
+    if isinstance(result, EventEvaluation):
+        show(_json(event_fields(result)) if as_json else event_evaluation(result, flags.get("report")))
+        return
     show(
         _json(views.evaluation_fields(result))
         if as_json

@@ -7,10 +7,13 @@ from typing import Any
 from edgefourier.api import Model
 from edgefourier.cli import alarms
 from edgefourier.cli.columns import table, wrapped
+from edgefourier.cli.events import event_forecast, event_scores
 from edgefourier.cli.forecasts import forecast_lines
+from edgefourier.demos import wand
 from edgefourier.demos.fans import KNOWN_FANS, NEW_FANS, RATE, WINDOW, SignalDemo
 from edgefourier.demos.pump import FLUIDS, RUN_LENGTH, Demo
 from edgefourier.model.summary import Effect, StateSummary, Summary
+from edgefourier.packing.events.rule import EventForecast
 from edgefourier.packing.flags import Flags
 from edgefourier.text import count, label_rate, percent, side
 
@@ -33,7 +36,10 @@ def packed(path: str, model: Model) -> Iterator[str]:
     if model.summary.regimes:
         yield from alarms.forecast(model.alarm_forecast, model.summary)
         return
-    yield from forecast_lines(model.forecast, model.summary, Flags.of(model._contents).balance)
+    if isinstance(model.forecast, EventForecast):
+        yield from event_forecast(model.forecast)
+    else:
+        yield from forecast_lines(model.forecast, model.summary, Flags.of(model._contents).balance)
 
 
 def _conversion(scale: float, offset: int) -> str:
@@ -83,6 +89,7 @@ def summary(model: Summary, all_terms: bool) -> Iterator[str]:
 
 def summary_fields(model: Summary) -> dict[str, Any]:
     fields = asdict(model) | {"classes": list(map(str, model.classes))}
+    fields["background"] = None if model.background is None else str(model.background)
     _spell_labels([*fields["strongest"], *fields["effects"]])
     return fields
 
@@ -129,6 +136,7 @@ def demo(result: Demo) -> Iterator[str]:
     yield "  edgefourier pack pump.csv -o pump.efp"
     yield "  edgefourier inspect pump.efp"
     yield from ("", "To start from a sensor's raw samples: edgefourier demo --signals")
+    yield "To fire once for each gesture: edgefourier demo --events"
 
 
 def signal_demo(result: SignalDemo) -> Iterator[str]:
@@ -143,6 +151,18 @@ def signal_demo(result: SignalDemo) -> Iterator[str]:
     yield "  edgefourier demo --signals --save-log fans.csv"
     yield f"  edgefourier pack fans.csv --window {WINDOW} --rate {RATE} --group fan --recording run -o fan.efp"
     yield "  edgefourier export fan.efp -o fan"
+
+
+def event_demo(result: wand.EventDemo) -> Iterator[str]:
+    gestures, scores = ", ".join(wand.GESTURES), result.result
+    yield f"A simulated wand carries an accelerometer, read {wand.RATE} times a second. Its gestures are {gestures}."
+    yield from ("", f"Packed {wand.TAKES} takes of each, and some handling, into {size(result.model.summary)}.")
+    yield from ("", f"In one unbroken recording of {scores.events} further gestures, with handling between them:")
+    yield from event_scores(scores)
+    yield from ("", "To take the steps yourself:")
+    yield "  edgefourier demo --events --save-log wand.csv"
+    yield f"  edgefourier pack wand.csv --background {wand.BACKGROUND} --rate {wand.RATE} --recording take -o wand.efp"
+    yield "  edgefourier export wand.efp -o wand"
 
 
 def size(model: Summary) -> str:

@@ -101,8 +101,10 @@ def _learner(parser: ArgumentParser) -> None:
 
 def _demo(parser: ArgumentParser) -> None:
     parser.add_argument("--save-log", metavar="FILE", help="only write the demo's log, as CSV")
-    parser.add_argument("--signals", action="store_true", help="start from the raw samples of an accelerometer")
-    parser.add_argument("--normal", action="store_true", help="raise alarms, from a log of normal running alone")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--signals", action="store_true", help="start from the raw samples of an accelerometer")
+    add("--events", action="store_true", help="fire once for each gesture of a wand")
+    add("--normal", action="store_true", help="raise alarms, from a log of normal running alone")
 
 
 def _record(parser: ArgumentParser) -> None:
@@ -163,7 +165,8 @@ def _pack(parser: ArgumentParser) -> None:
         type=int,
         help="rows are samples: classify every N of them, by features that it chooses",
     )
-    add("--hop", metavar="N", type=int, help="rows from one window to the next (default: half the window)")
+    add("--hop", metavar="N", type=int, help="rows between windows (default: half of one; for events, an eighth)")
+    add("--background", metavar="LABEL", help="the other classes are events: fire once for each; needs no --window")
     add(
         "--rate", metavar="HZ", type=float, help="samples a second, to name bands in Hz (default: from the log's clock)"
     )

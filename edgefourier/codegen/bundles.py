@@ -22,7 +22,7 @@ from edgefourier.model.envelope import NEWEST_FORMAT
 from edgefourier.model.parts import BOUNDS, CORE, PARTS, Part
 from edgefourier.model.state import record_bytes
 from edgefourier.runtime import twin
-from edgefourier.runtime.twin.parts import ANSWER_FIELDS, UNFAMILIAR_FIELDS
+from edgefourier.runtime.twin.parts import ANSWER_FIELDS, EVENT_FIELDS, UNFAMILIAR_FIELDS
 
 _NAME = re.compile(r"(?!edgef(ourier)?(_|$))[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _MAX_NAME = 32
@@ -98,7 +98,7 @@ def c_files(
     for each in sorted(filter(Path.is_file, (TEMPLATES / target).rglob("*"))):
         place = each.relative_to(TEMPLATES / target).as_posix()
         templates[place.replace("example/", f"examples/{name}/")] = f"{target}/{place}"
-    templates[f"examples/{name}/{path.format(name)}"] = example
+    templates[f"examples/{name}/{path.format(name)}"] = f"event_{example}" if model.firing else example
     return files | {place: render(template, **values) for place, template in templates.items()}
 
 
@@ -156,6 +156,7 @@ def _values(model: Model, name: str, keep_names: bool, compiled: bool) -> dict[s
         "calls": calls_of(model),
         "integers": terms.takes_integers(model),
         "answer_fields": ANSWER_FIELDS,
+        "zero_fields": EVENT_FIELDS * (model.firing is None),
         "unfamiliar_fields": UNFAMILIAR_FIELDS,
         "steps": steps,
         "digests": _digests(model, data, steps),

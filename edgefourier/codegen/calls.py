@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from edgefourier.model import Model
-from edgefourier.model.parts import BOUNDS, POOL, REGIMES, SIGNAL, TEACH, Part
+from edgefourier.model.parts import BOUNDS, EVENTS, POOL, REGIMES, SIGNAL, TEACH, Part
 
 _STATE, _READ_STATE = ("", "state"), ("const ", "state")
 _ROW, _ANSWER, _LABEL = ("const float *", "row"), ("edgef_answer *", "answer"), ("unsigned ", "label")
@@ -60,6 +60,7 @@ CALLS = (
     Call("unsigned ", "examples", (_READ_STATE, _LABEL), TEACH),
     Call("unsigned ", "kept", (_READ_STATE, _CONCEPT), POOL),
     Call("edgef_status ", "forget_concept", (_STATE, _CONCEPT), POOL),
+    Call("edgef_status ", "set_eagerness", (_STATE, ("int ", "eagerness")), EVENTS),
 )
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import cast
 
 import numpy as np
 
 from edgefourier.api import Model, evaluate, pack
+from edgefourier.api.evaluating import Evaluation
 from edgefourier.demos.fans import RATE, STATES, WINDOW, record
 from edgefourier.evaluation.alarms import AlarmScores
 from edgefourier.progress import Progress
@@ -33,7 +35,7 @@ def run_alarm_demo(progress: Progress) -> AlarmDemo:
         for rows in (_rows(0, KNOWN_SPEEDS), _rows(1, _OWN_SPEEDS), _rows(1, _OWN_SPEEDS, STATES, [_TAKES]))
     )
     model = pack(healthy, normal=True, window=WINDOW, rate=RATE, recording="run", progress=progress)
-    as_packed, taught = (evaluate(model, later, teach=own).alarms for own in (None, lesson))
+    as_packed, taught = (cast(Evaluation, evaluate(model, later, teach=own)).alarms for own in (None, lesson))
     assert as_packed is not None and taught is not None
     return AlarmDemo(model, len(lesson) // RATE, as_packed, taught)
 

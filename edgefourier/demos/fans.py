@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +30,8 @@ class SignalDemo:
 def run_signal_demo(progress: Progress) -> SignalDemo:
     known, new = ([dict(zip(COLUMNS, row, strict=True)) for row in _rows(fans)] for fans in (KNOWN_FANS, NEW_FANS))
     model = pack(known, window=WINDOW, rate=RATE, label_every=0, group="fan", recording="run", progress=progress)
-    return SignalDemo(model, len(known), evaluate(model, new, label_every=0, group="fan", recording="run"))
+    result = evaluate(model, new, label_every=0, group="fan", recording="run")
+    return SignalDemo(model, len(known), cast(Evaluation, result))
 
 
 def table() -> list[tuple[int | str, ...]]:

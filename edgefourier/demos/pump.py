@@ -1,7 +1,7 @@
 """The whole job on a made-up pump, whose signs of trouble depend on a fluid that no sensor reports."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def run_demo(progress: Progress) -> Demo:
     rows = [dict(zip(header, row, strict=True)) for row in cells]
     earlier, later = rows[: len(rows) // 2], rows[len(rows) // 2 :]
     model = pack(earlier, max_bytes=1024, progress=progress)
-    return Demo(model, {rate: evaluate(model, later, label_every=rate) for rate in _RATES})
+    return Demo(model, {rate: cast(Evaluation, evaluate(model, later, label_every=rate)) for rate in _RATES})
 
 
 def table() -> list[tuple[Any, ...]]:

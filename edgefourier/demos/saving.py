@@ -5,12 +5,12 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from edgefourier.demos import alarms, fans, pump
+from edgefourier.demos import alarms, fans, pump, wand
 from edgefourier.files import Output, PathLike
 
 Table = Callable[[], Iterable[Sequence[object]]]
 """Gives a demo's header, and then its rows."""
-_TABLES: tuple[Table, ...] = pump.table, fans.table, alarms.table
+_TABLES: tuple[Table, ...] = pump.table, fans.table, wand.table, alarms.table
 
 
 def save_log(table: Table, path: PathLike) -> int:

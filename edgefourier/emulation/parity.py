@@ -186,6 +186,8 @@ class _Comparison:
     def _difference(self, turn: Turn, replies: list[Reply]) -> str | None:
         subject = "the compiled model" if self._chip is HOST else "the chip"
         if turn.readings is not None:
+            if turn.restarts:
+                self._host.restart()
             pushes, features, *replies = replies
             self.costs["push"].add(pushes.cost, len(turn.readings), *pushes.numbers)
             self.costs["features"].add(features.cost)

@@ -15,7 +15,7 @@ from edgefourier.logs.schema import Log
 from edgefourier.model import Model, encode
 from edgefourier.model.state import record_bytes
 from edgefourier.runtime.parity import Turn
-from edgefourier.runtime.twin.parts import ANSWER_FIELDS, UNFAMILIAR_FIELDS
+from edgefourier.runtime.twin.parts import ANSWER_FIELDS, EVENT_FIELDS, UNFAMILIAR_FIELDS
 
 _OTHER_RAM = 340
 """The watched stack, the program's own frames and the print buffer."""
@@ -64,7 +64,8 @@ class Program:
                 (folder / name).parent.mkdir(exist_ok=True, parents=True)
                 (folder / name).write_text(text, "utf-8")
         self._own = [chip.compile(folder, source) for source in sorted(folder.glob("src/*.c"))]
-        fields = " ".join(f"{'ASKED_' * (name in UNFAMILIAR_FIELDS)}FIELD({name})" for name in ANSWER_FIELDS)
+        kinds = dict.fromkeys(UNFAMILIAR_FIELDS, "ASKED_") | dict.fromkeys(EVENT_FIELDS, "EVENT_")
+        fields = " ".join(f"{kinds.get(name, '')}FIELD({name})" for name in ANSWER_FIELDS)
         defines = f"-DINTEGERS={int(integers)}", f"-DANSWER_FIELDS={fields}"
         self._objects = [*self._own, chip.compile(folder, FIRMWARE / "replay.c", *defines), *chip.support(folder)]
         self._compiled, self.model_bytes = compiled, 0 if compiled else len(encode(model.stripped()))

@@ -23,6 +23,8 @@ class Sampling:
     clock: Clock | None = None
     sizes: str = ""
     """Of the readings that a model was packed from, as `units.summarise` writes them."""
+    events: bool = False
+    """Whether labels mark events, which may be far shorter than a window. That is 0 if it is yet to be chosen."""
 
 
 @dataclass(frozen=True)

@@ -30,11 +30,16 @@ def describe_adaptation(model: Model) -> Iterator[str]:
             "It takes a lasting rise in a class for drift, and removes it. This assumes that the classes' shares "
             "hold: A FAULT THAT LASTS WILL BE LEARNT AWAY."
         )
+    if (firing := model.firing) is not None:
+        yield (
+            f"It fires once for each event, and never for {model.schema.classes[firing.background]!r} or a still "
+            f"sensor. This assumes that events are {firing.pause + 1} hops apart, and more if they are of one class."
+        )
     if model.teaching is not None:
         yield "It can be taught classes from examples, which do not fade. It takes no feedback on an unfamiliar row."
     if switches or corrects:
         yield _belief(model)
-    elif not (model.teaching or levels or settings.memory_cap or settings.memory_bonus):
+    elif not (model.teaching or model.firing or levels or settings.memory_cap or settings.memory_bonus):
         yield "It does not adapt: a row always gets the same class."
 
 

@@ -12,6 +12,7 @@ from edgefourier.logs.schema import Input, Schema
 from edgefourier.model.adaptation import Adaptation
 from edgefourier.model.bounds import Bounds
 from edgefourier.model.envelope import NEWEST_FORMAT
+from edgefourier.model.firing import Firing
 from edgefourier.model.parts import HANDLE_BYTES as PART_HANDLE_BYTES
 from edgefourier.model.parts import PARTS, Part
 from edgefourier.model.pool import DevicePool
@@ -59,6 +60,8 @@ class Model:
     """The ways of running that are normal, if that is all that it knows. It then has one class and no terms."""
     bounds: Bounds | None = None
     """What its log's inputs were like. Models of formats 1 and 2 lack them."""
+    firing: Firing | None = None
+    """When a class fires as an event, if the model has a background."""
     version: int = NEWEST_FORMAT
     """The format of its file. It is part of the identity, so a model that is read from an old file keeps it."""
     skipped: tuple[tuple[int, bytes], ...] = ()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from edgefourier.model.bounds import decode_bounds, encode_bounds
+from edgefourier.model.firing import decode_firing, encode_firing
 from edgefourier.model.pool import decode_places, decode_pool, encode_pool
 from edgefourier.model.refusal import Refusal, Status, require
 from edgefourier.model.regimes import decode_learnt, decode_regimes, encode_regimes
@@ -48,7 +49,8 @@ TEACH = Part("teach", 2, "teaching", "teaching", encode_teaching, decode_teachin
 POOL = Part("pool", 32, "pool", "pool", encode_pool, decode_pool, decode_places)
 REGIMES = Part("regimes", 8, "regimes", "regimes", encode_regimes, decode_regimes, decode_learnt)
 BOUNDS = Part("bounds", 16, "bounds", "bounds", encode_bounds, decode_bounds)
-PARTS = SIGNAL, TEACH, REGIMES, BOUNDS, POOL
+EVENTS = Part("events", 4, "events", "firing", encode_firing, decode_firing)
+PARTS = SIGNAL, TEACH, EVENTS, REGIMES, BOUNDS, POOL
 """In the order of their tags."""
 
 

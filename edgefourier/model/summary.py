@@ -108,6 +108,8 @@ class Summary:
     signal: Windows | None = None
     """If there is one, the inputs are features of its windows."""
     teaching: Lessons | None = None
+    background: Label | None = None
+    """If there is one, the other classes are events."""
     regimes: NormalRunning | None = None
     places: int = 0
     """How many concepts of its own a device can keep in RAM."""
@@ -181,6 +183,7 @@ def summarise(model: Model) -> Summary:
         adapting=tuple(describe_adaptation(model)),
         signal=signal,
         teaching=lessons,
+        background=None if model.firing is None else classes[model.firing.background],
         regimes=_normal_running(model.regimes) if model.regimes else None,
         places=model.pool.places if model.pool else 0,
     )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from edgefourier.evaluation.baselines import last_label
 from edgefourier.logs.schema import UNLABELLED
 from edgefourier.model import Model
+from edgefourier.packing.events.rule import EventForecast
 from edgefourier.packing.options import Options
 from edgefourier.packing.recipe import Recipe
 from edgefourier.packing.trials import Trial
@@ -96,7 +97,7 @@ class AlarmForecast:
 @dataclass(frozen=True)
 class Packed:
     model: Model
-    forecast: Forecast | None
+    forecast: Forecast | EventForecast | None
     """None if the log is too short to hold rows out."""
     alarms: AlarmForecast | None = None
     """In its place, for a model of normal running."""

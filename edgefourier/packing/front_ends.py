@@ -86,7 +86,7 @@ def window_rows(
     if like is None or like.front_end is None:
         selection = _select(blank, sample, schema, options, time, engine)
     else:
-        selection = kept(_renamed(like.front_end, blank), _windows(sample, blank), sample.y)
+        selection = kept(renamed(like.front_end, blank), _windows(sample, blank), sample.y)
     front_end = selection.front_end
     tell(describe_windows(front_end, tally))
     takes = found.label_changes < 2 * tally.recordings
@@ -122,7 +122,7 @@ def scaled_front_end(
 ) -> tuple[FrontEnd, list[int], Tally]:
     """The old model's, or else one with scales but no features; the channels that have readings; and what was cut."""
     sample, tally = _sample_all(blank, logs, found, like, engine)
-    front_end = _renamed(like.front_end, blank) if like and like.front_end else _scaled_channels(blank, sample)
+    front_end = renamed(like.front_end, blank) if like and like.front_end else _scaled_channels(blank, sample)
     return front_end, _channels_read(blank, found), tally
 
 
@@ -138,13 +138,20 @@ def _scaled_channels(blank: FrontEnd, sample: Block) -> FrontEnd:
     return scaled
 
 
+def needed_channels(blank: FrontEnd, found: Survey, like: Model | None) -> list[int]:
+    """Those that a window must have readings of: all that have any, or else those that the old model uses."""
+    if like is not None and like.front_end is not None:
+        return like.front_end.used_channels
+    return _channels_read(blank, found)
+
+
 def _sample_all(
     blank: FrontEnd, logs: Sequence[Log], found: Survey, like: Model | None, engine: Engine
 ) -> tuple[Block, Tally]:
     """Some labelled windows, each as one long row, and what was cut for them."""
     schema, framing = logs[0].schema, blank.framing
     old = None if like is None else like.front_end
-    channels = old.used_channels if old else _channels_read(blank, found)
+    channels = needed_channels(blank, found, like)
     tasks = [(log.name, partial(_sample, log, place, framing, channels)) for place, log in enumerate(logs)]
     sampler, tally = _sampler(schema, framing, 0), Tally()
     for _, (own, own_tally) in engine.run(CUTTING, tasks, _IN_FLIGHT):
@@ -176,22 +183,28 @@ def _windows(sample: Block, blank: FrontEnd) -> NDArray[np.float32]:
     return sample.x.reshape(-1, blank.framing.window, len(blank.channels))
 
 
-def _renamed(old: FrontEnd, blank: FrontEnd) -> FrontEnd:
+def renamed(old: FrontEnd, blank: FrontEnd) -> FrontEnd:
     named = (replace(own, name=new.name) for own, new in zip(old.channels, blank.channels, strict=True))
     return replace(old, channels=tuple(named), rate=blank.rate, clock=blank.clock)
 
 
 def _finish(selection: Selection, like: Model | None, packed: Packed) -> Packed:
     model = join(packed.model, selection.front_end, like)
+    if like is None:
+        warn_if_resting(model)
+    assert packed.forecast is None or isinstance(packed.forecast, Forecast)
+    return Packed(model, discounted(packed.forecast, selection))
+
+
+def warn_if_resting(model: Model) -> None:
     assert model.front_end is not None
-    if like is None and (resting := resting_channels(model.front_end)):
+    if resting := resting_channels(model.front_end):
         warnings.warn(
             f"how the signal moves does not tell the classes apart, so the model also goes by the resting level of "
             f"{listing(resting)}; it will answer wrongly if that changes with the mounting or the weather",
             EdgefourierWarning,
             3,
         )
-    return Packed(model, discounted(packed.forecast, selection))
 
 
 def discounted(forecast: Forecast | None, selection: Selection) -> Forecast | None:

@@ -22,6 +22,8 @@ from edgefourier.packing.bounds import set_aside, with_bounds
 from edgefourier.packing.budget import check_budget
 from edgefourier.packing.build import build_model
 from edgefourier.packing.engine import Engine
+from edgefourier.packing.events.pipeline import pack_events
+from edgefourier.packing.events.reading import Listening
 from edgefourier.packing.footprint import warn_if_larger
 from edgefourier.packing.forecast import Packed
 from edgefourier.packing.front_ends import Windowing, blank_front_end, window_rows
@@ -40,7 +42,7 @@ def pack_sources(
     *,
     like: Model | None = None,
     notes: Mapping[str, str] | None = None,
-    windowing: Windowing | None = None,
+    windowing: Windowing | Listening | None = None,
     executor: Executor | None = None,
     skip_unreadable: bool = False,
     progress: Progress = silent,
@@ -65,7 +67,9 @@ def pack_sources(
     logs, takes = open_all(readable, schema, found, read, engine)
     tell("\n".join(describe(found, schema, read, takes)))
 
-    if options.normal:
+    if isinstance(windowing, Listening):
+        packed = pack_events(logs, found, windowing, options, like, engine, tell)
+    elif options.normal:
         blank = blank_front_end(windowing, schema, found, logs[0].options) if windowing else None
         packed = pack_normal(logs, found, blank, options, like, engine, tell)
     elif windowing is None:
@@ -89,10 +93,11 @@ def pack_logs(
     return _learn_and_fit(Rows(logs, 0, options, fingerprint(logs[0].schema)), Engine(executor, False, progress))
 
 
-def _sampling(windowing: Windowing, like: Model | None) -> Sampling:
+def _sampling(windowing: Windowing | Listening, like: Model | None) -> Sampling:
     """What the logs must agree with: `--rate`, and the way that an old model's logs were sampled."""
     clock, sizes = (like.front_end.clock, like.schema.notes.get("sizes", "")) if like and like.front_end else (None, "")
-    return Sampling(windowing.framing.window, windowing.framing.hop, windowing.rate, clock, sizes)
+    framing = windowing.framing
+    return Sampling(framing.window, framing.hop, windowing.rate, clock, sizes, isinstance(windowing, Listening))
 
 
 def _learn_and_fit(rows: Rows, engine: Engine) -> Packed:

@@ -1,7 +1,7 @@
 """Making a model teachable: its share of the budgets, and the settings that held-out rows decide."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -64,6 +64,8 @@ class Plan:
     """What is left for the rest, these terms included."""
     overlap: int
     """How many of the rows that follow one share samples with it."""
+    cells: Callable[[Sample], Cells] = Cells
+    """What the axes take for noise and for signal."""
 
     def finish(
         self, model: Model, sample: Sample, trials: Sequence[tuple[Fold, Model]]
@@ -77,7 +79,7 @@ class Plan:
             distances = _UNSEEN * _distances(model, sample.block)
         assert model.teaching is not None
         space = model.teaching.space
-        threshold = _threshold(distances, self.wanted.false_alarms, space.stride)
+        threshold = _threshold(distances, self.wanted.false_alarms, space.stride or MAX_POSITION)
         if self.wanted.like is None:
             space = replace(space, stride=min(math.ceil(_STRIDE * math.sqrt(threshold + 1)), MAX_POSITION))
         strided = [(fold, self._strided(own, fold, space, threshold)) for fold, own in untuned]
@@ -99,7 +101,7 @@ class Plan:
 
     def _untuned(self, model: Model, sample: Sample) -> Model:
         """A model whose gaps are differences of distances, and to which a row that is out of range is very far."""
-        cells, like = Cells(sample), self.wanted.like
+        cells, like = self.cells(sample), self.wanted.like
         if like is None or like.teaching is None:
             space = replace(find_space(cells, self.terms, self.axes, self.overlap), stride=MAX_POSITION)
         else:

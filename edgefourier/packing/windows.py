@@ -50,8 +50,13 @@ def time_allowed(blank: FrontEnd, schema: Schema, take: float) -> int:
     return max(time, _SAMPLE_INSTRUCTIONS * samples // 2 + _LEAST_TERMS * _term_time(schema))
 
 
-def allowances(blank: FrontEnd, schema: Schema, options: Options, time: int) -> tuple[Cost, Cost]:
-    """What the classifier spends on each feature, and what all the features may take with that."""
+def allowances(
+    blank: FrontEnd, schema: Schema, options: Options, time: int, reserved: Cost | None = None
+) -> tuple[Cost, Cost]:
+    """What the classifier spends on each feature, and what all the features may take with that.
+
+    That is most of the budgets or, if the rest of the model is known to need only what is `reserved`, all else.
+    """
     budget = Budget(schema, options.max_bytes, options.max_ram)
     each = Cost(RAMP_BYTES + budget.columns + input_bytes(_UNNAMED), 1, _term_time(schema))
     flash = budget.least_bytes(1) + _flash_bytes(blank) + _LEVELS_BYTES
@@ -62,10 +67,11 @@ def allowances(blank: FrontEnd, schema: Schema, options: Options, time: int) -> 
         axes = axis_count(len(schema.classes), options)
         section = section_cost(axes, 1, len(schema.classes) + options.teachable.spare, 0)
         each, flash, ram = replace(each, flash=each.flash + axes + BOUND_BYTES), flash + section[0], ram + section[1]
+    share, reserved = (_FEATURES_SHARE, Cost(0, 0, 0)) if reserved is None else (1, reserved)
     return each, Cost(
-        _share("--max-bytes", options.max_bytes, flash, each.flash + _LEAST_FLASH),
-        _share("--max-ram", options.max_ram, ram, _LEAST_RAM),
-        int(_FEATURES_TIME * time),
+        _share("--max-bytes", options.max_bytes, flash + reserved.flash, each.flash + _LEAST_FLASH, share),
+        _share("--max-ram", options.max_ram, ram + reserved.ram, _LEAST_RAM, share),
+        int(_FEATURES_TIME * time) - reserved.instructions,
     )
 
 
@@ -91,13 +97,17 @@ def options_behind(front_end: FrontEnd, schema: Schema, options: Options, time: 
     )
 
 
+def feature_schema(schema: Schema, front_end: FrontEnd) -> Schema:
+    """The file will hold no names for features, so they have the cheapest."""
+    return replace(schema, inputs=(_UNNAMED,) * len(front_end.features))
+
+
 class FeatureLog(WindowLog):
     """As the packer takes it."""
 
     @property
     def schema(self) -> Schema:
-        """The file will hold no names for features, so they have the cheapest."""
-        return replace(self.samples.schema, inputs=(_UNNAMED,) * len(self.front_end.features))
+        return feature_schema(self.samples.schema, self.front_end)
 
     def windows(self) -> Iterator[Windows]:
         """One log of many may have none, and what was left out has already been said."""
@@ -134,10 +144,10 @@ def _term_time(schema: Schema) -> int:
     return _TERM_INSTRUCTIONS + _WEIGHT_INSTRUCTIONS * class_columns(len(schema.classes))
 
 
-def _share(flag: str, given: int, fixed: int, least: int) -> int:
+def _share(flag: str, given: int, fixed: int, least: int, share: float) -> int:
     if given < fixed + least:
         raise EdgefourierError(
             f"{flag} {given} is too small: the least model for these channels and classes needs {fixed + least} bytes, "
             "and a useful one more"
         )
-    return max(least, int(_FEATURES_SHARE * (given - fixed)))
+    return max(least, int(share * (given - fixed)))

@@ -21,6 +21,7 @@ _PARTS = {
     "teaching": "where each class lies",
     "regimes": "the ways of running that are normal",
     "bounds": "tell an unfamiliar input",
+    "events": "the rule for firing",
     "terms": "tests on inputs, shared by all concepts",
     "weights": "by concept, class and term",
     "names": "firmware keeps only class names",

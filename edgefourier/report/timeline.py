@@ -43,9 +43,14 @@ def timeline(
         lane("(no such class)", f"{2 * _TALL}", {"truth": truths[:, -1]}, "class")
     for number, name in concepts.items() if len(concepts) > 1 else ():
         lane(name, f"{_TALL}", {"active": active[:, number]}, "concept")
-    ticks = (tag("span", f"{row:,}", style=f"left:{row / line.rows:.2%}") for row in row_ticks(line.rows, 5))
     keys = {"truth": "true", "right": "answered rightly", "wrong": "answered wrongly"}
     keys |= {"unjudged": "answered, with no label"} if answers[..., 2].any() else {}
+    return framed_lanes(lanes, keys, line.rows, noun)
+
+
+def framed_lanes(lanes: Sequence[Html], keys: dict[str, str], rows: int, noun: str) -> Html:
+    """Under a legend that has the words for each kind of shape, and above an axis."""
+    ticks = (tag("span", f"{row:,}", style=f"left:{row / rows:.2%}") for row in row_ticks(rows, 5))
     legend = tag("p", *(tag("span", tag("i", class_=key), words) for key, words in keys.items()), class_="legend")
     axis = tag("div", *ticks, class_="ticks"), tag("p", noun, class_="axis")
     return tag("div", legend, *lanes, *axis, class_="timeline crowded" if len(lanes) > _ROOMY_LANES else "timeline")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edgefourier.model import Refusal, Status, decode
 from edgefourier.model.packed import BIT
-from edgefourier.model.parts import REGIMES, TEACH
+from edgefourier.model.parts import BOUNDS, EVENTS, REGIMES, TEACH
 from edgefourier.runtime._native import ffi, lib
 
 _NO_CONCEPT = _ALL_CONCEPTS = _ALL_CLASSES = 255
@@ -60,6 +60,15 @@ class Answers:
         """Each distance as a multiple of its limit."""
         ratios: NDArray[np.float64] = self.distances / np.maximum(self._column("limit"), 1)
         return ratios
+
+    @property
+    def events(self) -> NDArray[np.bool_]:
+        """Whether each row's label fires."""
+        return self._column("event").astype(np.bool_)
+
+    @property
+    def motion(self) -> NDArray[np.uint16]:
+        return self._column("motion")
 
     @property
     def table(self) -> NDArray[np.uint8]:
@@ -163,6 +172,9 @@ class Runtime:
     def restart(self) -> None:
         lib.edgef_restart(self._handle)
 
+    def set_eagerness(self, eagerness: int) -> None:
+        _succeed(lib.edgef_set_eagerness(self._handle, eagerness))
+
     def observe(self, row: Row) -> None:
         _adapt(lib.edgef_observe(self._handle, *_floats(row)))
 
@@ -202,17 +214,19 @@ class Runtime:
             _succeed(status)
         return not status
 
-    def __reduce__(self) -> tuple[type["Runtime"], tuple[bytes], tuple[bytes, bytes]]:
-        return Runtime, (self._bytes,), (self.save(), self._watch()[:])
+    def __reduce__(self) -> tuple[type["Runtime"], tuple[bytes], tuple[bytes, ...]]:
+        return Runtime, (self._bytes,), (self.save(), *(ram[:] for ram in self._unsaved()))
 
-    def __setstate__(self, state: tuple[bytes, bytes]) -> None:
+    def __setstate__(self, state: tuple[bytes, ...]) -> None:
         self.restore(state[0])
-        self._watch()[:] = state[1]
+        for ram, content in zip(self._unsaved(), state[1:], strict=False):
+            ram[:] = content
 
-    def _watch(self) -> Any:
-        """The RAM of the bounds, which no saved state holds: the alarm, and the inputs' repeats."""
-        bounds = decode(self._bytes).bounds
-        return ffi.buffer(self._handle.bounds.ram, bounds.ram_bytes if bounds else 0)
+    def _unsaved(self) -> list[Any]:
+        """The RAM that no saved state holds: the levels of events, the alarm, and the inputs' repeats."""
+        parts = decode(self._bytes).parts
+        own = (part for part in (EVENTS, BOUNDS) if part in parts)
+        return [ffi.buffer(getattr(self._handle, part.name).ram, parts[part].ram_bytes) for part in own]
 
     def _rows(self, x: NDArray[np.float32]) -> NDArray[np.float32]:
         if x.shape[1:] != (self.info.inputs,):

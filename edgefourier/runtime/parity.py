@@ -132,6 +132,7 @@ def _difference(model: Model, runtime: Runtime, twin: Twin, turn: Turn) -> tuple
     if turn.readings is not None:
         if turn.restarts:
             runtime.restart()
+            twin.restart()
         if (features := runtime.push(turn.readings)).tobytes() != turn.row.tobytes():
             return "features", features.ravel().tolist(), turn.row.tolist()
     bits = turn.row.view(np.uint32).tolist()

@@ -144,6 +144,11 @@ int main(int count, char **arguments)
             SHOW(pump_set_alarm(&state, (uint16_t)draw(400), (uint16_t)draw(4)));
             break;
 #endif
+#if EDGEF_EVENTS
+        case 20:
+            SHOW(pump_set_eagerness(&state, draw(13) - 6));
+            break;
+#endif
         default:
             break;
         }

@@ -197,6 +197,8 @@ static edgef_status step(device *d, size_t inputs, unsigned label)
     memcpy(d->ram, before, d->info.ram_bytes);
     CHECK(edgef_step(&stepped, &d->ef, d->row, inputs) == status);
     if (status == EDGEF_OK) {
+        CHECK(!predicted.event && (!stepped.event || stepped.motion));
+        stepped.event = 0;
         CHECK(memcmp(&predicted, &stepped, sizeof stepped) == 0 && edgef_loss(&d->ef, label) == loss);
         CHECK(edgef_save(saved + size, size, &d->ef) == EDGEF_OK && memcmp(saved, saved + size, size) == 0);
     }
@@ -243,6 +245,7 @@ static edgef_status call(device *d, script *s)
     case PIN:
         return take(s, 1) % 4 ? edgef_pin(&d->ef, number % 257) : edgef_forget_concept(&d->ef, number % 257);
     case CORRECT:
+        edgef_set_eagerness(&d->ef, (int)(number >> 8) % 16 - 8);
         edgef_correct(&d->ef, number & 1);
         break;
     case PUSH:

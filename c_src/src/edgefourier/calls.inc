@@ -20,6 +20,10 @@ static COPIED int answer_row(edgef_answer *answer, edgef *ef, const float *row)
     answer->unfamiliar = answer->alarm = answer->enough = 0;
     answer->distance = answer->limit = answer->farthest = 0;
 #endif
+#if EDGEF_EVENTS
+    answer->motion = (uint16_t)(HAS(ef, events) ? motion_of(ef) : 0);
+    answer->event = 0;
+#endif
     classify(answer, ef);
     if (answering_place(ef)) {
         answer->active = (uint8_t)answering_place(ef);
@@ -38,10 +42,15 @@ static COPIED int answer_row(edgef_answer *answer, edgef *ef, const float *row)
     return 1;
 }
 
-/* Add to an answer what the bounds say. */
+/* Add to an answer whether it fires, and what the bounds say. */
 static COPIED void watch_row(edgef_answer *answer, edgef *ef, const float *row, int observing)
 {
     (void)answer, (void)ef, (void)row, (void)observing;
+#if EDGEF_EVENTS
+    if (HAS(ef, events) && observing) {
+        answer->event = (uint8_t)fires(answer, ef);
+    }
+#endif
 #if EDGEF_BOUNDS
     if (HAS(ef, bounds)) {
         answer_by_bounds(answer, ef, row, observing);
@@ -80,8 +89,8 @@ EDGEF_API edgef_status edgef_observe(edgef *ef, const float *row, size_t inputs)
         return EDGEF_ERR_ARGUMENT;
     }
     evaluate_terms(ef, row);
-#if EDGEF_BOUNDS
-    if (HAS(ef, bounds)) { /* an alarm counts rows by their distance, which takes an answer */
+#if EDGEF_BOUNDS || EDGEF_EVENTS
+    if (IF_BOUNDS(HAS(ef, bounds) ||) IF_EVENTS(HAS(ef, events) ||) 0) { /* these follow the answers */
         edgef_answer answer;
 
         answer_row(&answer, ef, row);
@@ -160,6 +169,20 @@ EDGEF_API unsigned edgef_probability(const edgef *ef, unsigned label)
 {
     return confidence((int)edgef_loss(ef, label));
 }
+
+#if EDGEF_SIGNAL
+EDGEF_API void edgef_restart(edgef *ef)
+{
+    if (HAS(ef, signal)) {
+        start_slice(ef, 0, 0);
+    }
+#if EDGEF_EVENTS
+    if (HAS(ef, events)) {
+        restart_events(ef);
+    }
+#endif
+}
+#endif
 
 EDGEF_API edgef_status edgef_pin(edgef *ef, unsigned concept_number)
 {

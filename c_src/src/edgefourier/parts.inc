@@ -41,6 +41,13 @@
 #define IF_TEACH(code)
 #endif
 
+#if EDGEF_EVENTS
+#include "events.inc"
+#define IF_EVENTS(code) code
+#else
+#define IF_EVENTS(code)
+#endif
+
 #if EDGEF_POOL
 #include "pool.inc"
 #define IF_POOL(code) code
@@ -50,7 +57,7 @@
 
 /* DO(name, tag) for each that learns, in the order of their tags, and for each. */
 #define EACH_SAVED_PART(DO) IF_TEACH(DO(teach, EDGEF_PART_TEACH)) IF_REGIMES(DO(regimes, EDGEF_PART_REGIMES)) IF_POOL(DO(pool, EDGEF_PART_POOL))
-#define EACH_PART(DO) IF_SIGNAL(DO(signal, EDGEF_PART_SIGNAL)) EACH_SAVED_PART(DO) IF_BOUNDS(DO(bounds, EDGEF_PART_BOUNDS))
+#define EACH_PART(DO) IF_SIGNAL(DO(signal, EDGEF_PART_SIGNAL)) EACH_SAVED_PART(DO) IF_EVENTS(DO(events, EDGEF_PART_EVENTS)) IF_BOUNDS(DO(bounds, EDGEF_PART_BOUNDS))
 
 /* Whether any reads a row's inputs, and not only its terms. */
 #define PARTS_READ_INPUTS (EDGEF_TEACH || EDGEF_REGIMES || EDGEF_BOUNDS)

@@ -123,13 +123,6 @@ static void start_signal_part(edgef *ef)
     start_slice(ef, 0, 0);
 }
 
-EDGEF_API void edgef_restart(edgef *ef)
-{
-    if (HAS(ef, signal)) {
-        start_slice(ef, 0, 0);
-    }
-}
-
 static COPIED int32_t absolute(int32_t value)
 {
     return value < 0 ? -value : value;

@@ -11,7 +11,7 @@ from edgefourier.runtime.twin.calls import Twin
 from edgefourier.runtime.twin.parts import Answer
 
 Prediction = collections.namedtuple(
-    "Prediction", ("label", "confidence", "concept", "unfamiliar", "farthest", "alarm", "enough")
+    "Prediction", ("label", "confidence", "concept", "unfamiliar", "farthest", "alarm", "enough", "event")
 )
 
 
@@ -27,6 +27,7 @@ class BoardDevice:
         spare = len(self._examples.sums) - self._core.classes if self._examples else 0
         self.classes = classes + tuple(f"spare {number + 1}" for number in range(spare))
         self._categories, self._layout, self._familiar = categories, f"{self._core.inputs}I", True
+        self._motion = 0
         self.ask_every(0)
 
     def predict(self, row: Sequence[Any]) -> Prediction:
@@ -99,7 +100,17 @@ class BoardDevice:
 
     def restart(self) -> None:
         """Forget the window so far, so that none spans a gap. Call it when sampling has paused or overrun."""
-        self._part("signal").restart()
+        self._part("signal")
+        self._twin.restart()
+
+    def set_eagerness(self, eagerness: int) -> None:
+        """Fire sooner and more often (up to 5), or only when surer (down to -5)."""
+        self._part("events").set_eagerness(eagerness)
+
+    @property
+    def motion(self) -> int:
+        """How much the latest window of an event model moved. At 0 it was still."""
+        return self._motion
 
     def teach(self, row: Sequence[Any], label: Any = "normal") -> bool:
         """Take a row as an example of a class, or of normal running, for good. False if the class is full."""
@@ -129,6 +140,7 @@ class BoardDevice:
 
     def _prediction(self, answer: Answer) -> Prediction:
         self._familiar = not (self._examples and answer.unfamiliar)
+        self._motion = answer.motion
         judged = self._examples or answer.limit
         return Prediction(
             "alarm" if answer.alarm and self._twin.part("regimes") else self.classes[answer.label],
@@ -138,6 +150,7 @@ class BoardDevice:
             answer.farthest if judged and answer.farthest != 0xFFFF else None,
             bool(answer.alarm),
             bool(answer.enough),
+            self.classes[answer.label] if answer.event else None,
         )
 
     def _bits(self, row: Sequence[Any]) -> Sequence[int]:

@@ -55,7 +55,11 @@ int {{ name }}_self_test({{ name }}_state *state, float row[{{ NAME }}_INPUTS])
         row[big_endian(test_steps + step, 2)] = value.number;
         {{ name }}_step(&answer, state, row);
 {% for field in answer_fields %}
+{% if field in zero_fields %}
+        digest *= 31;
+{% else %}
         digest = digest * 31 + (uint32_t){{ "IF_ASKED(answer.%s)" % field if field in unfamiliar_fields else "answer." ~ field }};
+{% endif %}
 {% endfor %}
         for (unsigned c = 0; c < {{ NAME }}_ALL_CLASSES; c++) {
             digest = digest * 31 + {{ name }}_loss(state, c);

@@ -9,11 +9,7 @@
 
 {% set paced = rate or model.front_end %}
 {% if paced %}
-#ifndef {{ NAME }}_RATE
-#error "The log did not give its sampling rate, and at any other the model is wrong. Export again with --rate HZ."
-#endif
-static_assert(1e6 / {{ NAME }}_RATE < 2e9, "micros() cannot time so slow a rate");
-static const unsigned long EXAMPLE_PERIOD = (unsigned long)(1e6 / {{ NAME }}_RATE + 0.5); // microseconds, as in the log
+{% include "period.cpp" %}
 {% endif %}
 {% if model.teaching %}
 static const uint8_t EXAMPLE_BUTTON = 2; // a pin with a switch to ground
@@ -46,65 +42,10 @@ static int read_label()
 }
 
 {% endif %}
-// The two slots of edgef_store: on an AVR, the halves of its EEPROM. On another chip, put your flash or EEPROM here.
-#ifdef __AVR__
-static const size_t EXAMPLE_SLOT_BYTES = (E2END + 1) / 2;
-
-static int read_slot(void *, unsigned slot, size_t offset, uint8_t *bytes, size_t size)
-{
-    eeprom_read_block(bytes, reinterpret_cast<void *>(slot * EXAMPLE_SLOT_BYTES + offset), size);
-    return 0;
-}
-
-static int write_slot(void *, unsigned slot, const uint8_t *bytes, size_t size)
-{
-    eeprom_update_block(bytes, reinterpret_cast<void *>(slot * EXAMPLE_SLOT_BYTES), size);
-    return 0;
-}
-#else
-static const size_t EXAMPLE_SLOT_BYTES = 0;
-
-static int read_slot(void *, unsigned, size_t, uint8_t *, size_t)
-{
-    return 1;
-}
-
-static int write_slot(void *, unsigned, const uint8_t *, size_t)
-{
-    return 1;
-}
-#endif
-
-static uint8_t buffer[{{ NAME }}_SAVED_BYTES <= EXAMPLE_SLOT_BYTES ? {{ NAME }}_SAVED_BYTES : 1];
-static const edgef_store store = {read_slot, write_slot, NULL, EXAMPLE_SLOT_BYTES, buffer, sizeof buffer};
-
-static void save()
-{
-    Serial.println({{ name }}_store_save(&store, &state) == EDGEF_OK ? F("saved") : F("not saved: no storage, or too little"));
-    unsaved = false;
-{% if model.front_end %}
-    {{ name }}_restart(&state); // sampling has paused
-{% endif %}
-{% if paced %}
-    read_at = micros();
-{% endif %}
-}
+{% include "eeprom_store.cpp" %}
 
 {% if not model.regimes %}
-static void print_class(unsigned label)
-{
-    const char *name = {{ name }}_name(&state, EDGEF_LABEL, 1u + label);
-
-    if (!name) {
-        Serial.print(F("new class"));
-        return;
-    }
-#if defined(__AVR__) || defined(ESP8266)
-    Serial.print(reinterpret_cast<const __FlashStringHelper *>(name));
-#else
-    Serial.print(name);
-#endif
-}
+{% include "print_class.cpp" %}
 
 {% endif %}
 void setup()
@@ -168,6 +109,7 @@ void loop()
         }
     } else if (unsaved) { // once for each press, to spare the EEPROM
         save();
+        unsaved = false;
     } else if (answer.unfamiliar) {
         Serial.println(F("unfamiliar"));
     } else {
@@ -180,6 +122,7 @@ void loop()
         learning = !answer.enough;
     } else if (unsaved) {
         save();
+        unsaved = false;
     } else if (answer.alarm) {
         Serial.print(F("alarm: the farthest input is "));
         Serial.println(answer.farthest);
@@ -199,6 +142,7 @@ void loop()
     }
     if (unsaved && millis() - saved_at >= EXAMPLE_SAVE_GAP) {
         save();
+        unsaved = false;
         saved_at = millis();
     }
 {% endif %}

@@ -35,6 +35,11 @@ static union {
 #else
 #define ASKED_FIELD(name) print(0, 4);
 #endif
+#if EDGEF_EVENTS
+#define EVENT_FIELD FIELD
+#else
+#define EVENT_FIELD(name) print(0, 4);
+#endif
 
 /* The stack is measured from this frame, so it makes every call itself. */
 int main(void)

@@ -27,7 +27,7 @@ def infer_schema(survey: Survey, options: ReadOptions = DEFAULT_OPTIONS) -> Sche
     if not survey.rows:
         raise EdgefourierError(f"{survey.name} is empty: it has no rows of data")
     forced = not names.find_all(options.categorical).isdisjoint(names.find_all([survey.label]))
-    window = options.sampling.window if options.sampling else 0
+    window = options.sampling.window if options.sampling and not options.sampling.events else 0
     classes = find_classes(survey, forced=forced, window=window) if options.labelled else ()
     inputs, units = _inputs(survey), {column.name: column.unit for column in survey.columns}
     notes = {"pattern": options.pattern, "label_from": options.label_from, **survey.markers}

@@ -6,6 +6,7 @@ MicroPython, joined into one module, so they keep to what it has, and no two def
 
 from edgefourier.runtime.twin.bounds import Watch
 from edgefourier.runtime.twin.calls import Twin
+from edgefourier.runtime.twin.events import Trigger
 from edgefourier.runtime.twin.parts import TwinPart
 from edgefourier.runtime.twin.pool import Places
 from edgefourier.runtime.twin.regimes import Normality
@@ -14,7 +15,7 @@ from edgefourier.runtime.twin.teach import Examples
 
 __all__ = ["PARTS", "Twin", "twin_of"]
 
-PARTS: tuple[type[TwinPart], ...] = Sampler, Examples, Places, Normality, Watch
+PARTS: tuple[type[TwinPart], ...] = Sampler, Examples, Trigger, Places, Normality, Watch
 
 
 def twin_of(model: bytes) -> Twin:

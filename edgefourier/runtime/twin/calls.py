@@ -54,6 +54,10 @@ class Twin:
             self.core.observe(row)
         return answer
 
+    def restart(self) -> None:
+        for part in self.parts:
+            part.restart()
+
     def feedback(self, row: Sequence[int], label: int, age: int = 0) -> None:
         if self._may_learn_from(row):
             self.core.feedback(row, label, age)

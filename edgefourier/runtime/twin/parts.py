@@ -4,7 +4,20 @@ from collections.abc import Sequence
 
 from edgefourier.runtime.twin.core import Core
 
-ANSWER_FIELDS = "label", "confidence", "active", "unfamiliar", "distance", "limit", "farthest", "alarm", "enough"
+EVENT_FIELDS = "motion", "event"
+"""Those that an `edgef_answer` lacks unless events are switched on."""
+ANSWER_FIELDS: tuple[str, ...] = (
+    "label",
+    "confidence",
+    "active",
+    "unfamiliar",
+    "distance",
+    "limit",
+    "farthest",
+    "alarm",
+    "enough",
+)
+ANSWER_FIELDS += EVENT_FIELDS
 """Those of `edgef_answer`, in its order."""
 UNFAMILIAR_FIELDS = ANSWER_FIELDS[3:9]
 """Those that it lacks unless some part can tell an unfamiliar row."""
@@ -13,7 +26,8 @@ UNFAMILIAR_FIELDS = ANSWER_FIELDS[3:9]
 class Answer:
     """A field that belongs to a part is 0 without that part."""
 
-    unfamiliar = distance = limit = farthest = alarm = enough = 0
+    unfamiliar = distance = limit = farthest = alarm = enough = motion = event = 0
+    is_taught = False  # no field: whether the label is of a class that has examples
 
     def __init__(self, label: int, confidence: int, active: int, losses: list[int]) -> None:
         self.label, self.confidence, self.active, self.losses = label, confidence, active, losses
@@ -36,6 +50,9 @@ class TwinPart:
 
     def watch(self, answer: Answer, row: Sequence[int]) -> None:
         """Take note of a row that is being observed, whether or not it may be learnt from."""
+
+    def restart(self) -> None:
+        """Forget what came before a gap."""
 
     def may_learn_from(self, row: Sequence[int]) -> bool:
         return True

@@ -67,6 +67,7 @@ class Examples(TwinPart):
         else:
             label = distances.index(least)
         answer.losses = softmax([min(gap, 4096) for gap in gaps])
+        answer.is_taught = label not in untaught
         answer.label, answer.confidence = label, confidence(answer.losses[label])
         answer.unfamiliar = answer.distance > self.threshold
         answer.limit, answer.farthest = self.threshold, 0xFFFF
