@@ -12,6 +12,7 @@ from edgefourier.signals import FrontEnd
 from edgefourier.signals.loudness import loudness_features
 
 _SHARE = 32  # one part in so many of each budget is set aside. Bounds also take what the terms leave unused
+_BARE_BYTES = 512  # of flash count towards no share, since in a small model each term tells
 _MARGIN = 0.5  # of an input's range, on either side of it
 _FEW_ROWS = 10  # a range from so few rows that share no sample gets its whole width more: it is a poor guess
 _RARE = 0.002  # the share of readings, at either end, that may be wild; and of missing ones that do not count
@@ -22,7 +23,7 @@ _LEAST_RANK, _ONE_RANK, _GREATEST_RANK = ranks(np.array([-np.inf, 1, np.inf], np
 
 def set_aside(inputs: int, options: Options) -> tuple[int, int]:
     """The flash and the RAM that the rest of a model must leave for its bounds."""
-    count = min(inputs, max(options.max_bytes // _SHARE // BOUND_BYTES, 1))
+    count = min(inputs, max((options.max_bytes - _BARE_BYTES) // _SHARE // BOUND_BYTES, 1))
     counted = 0 if options.overlap is not None else min(count, options.max_ram // _SHARE // REPEATS_BYTES)
     return parts.section_cost(BOUND_BYTES * count), parts.HANDLE_BYTES + ALARM_BYTES + REPEATS_BYTES * counted
 
@@ -41,7 +42,7 @@ def with_bounds(model: Model, x: NDArray[np.float32], options: Options, front_en
             bounds = [replace(bound, may_be_missing=True) for bound in bounds] if model.teaching else bounds
             bounds = [bound for bound in bounds if bound.repeats or not bound.may_be_missing]
     else:
-        loud = _loud_inputs(model, x, front_end)
+        loud = _loud_inputs(x, front_end)
         bounds = [Bound(at, _ONE_RANK, _GREATEST_RANK) for at in loud]
         if not has_distance:
             inputs, overlap = dict.fromkeys(loud + _by_first_term(model)), front_end.framing.hops - 1
@@ -89,10 +90,9 @@ def _row_bounds(model: Model, x: NDArray[np.float32], least_count: int) -> list[
     return bounds
 
 
-def _loud_inputs(model: Model, x: NDArray[np.float32], front_end: FrontEnd) -> list[int]:
-    """The loudness of each channel that it uses and that was never still. It is 0 if that sticks, at any level."""
-    channels = front_end.with_features(front_end.features[at] for at in model.used_inputs).used_channels
-    return [at for channel, at in loudness_features(front_end).items() if channel in channels and x[:, at].min() > 0]
+def _loud_inputs(x: NDArray[np.float32], front_end: FrontEnd) -> list[int]:
+    """The loudness of each channel that was never still. It is 0 if that sticks, at any level."""
+    return [at for at in loudness_features(front_end).values() if x[:, at].min() > 0]
 
 
 def _repeat_limit(column: NDArray[np.float32]) -> int:

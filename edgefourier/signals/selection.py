@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from edgefourier.logs.schema import UNLABELLED, Block
 from edgefourier.signals.choice import Chooser, ridge_for
-from edgefourier.signals.costs import Cost
+from edgefourier.signals.costs import Cost, instructions
 from edgefourier.signals.front_end import FrontEnd
-from edgefourier.signals.loudness import with_loudness
+from edgefourier.signals.loudness import lively_channels, with_loudness
 from edgefourier.signals.scale import without_wild
 from edgefourier.signals.variation import Variations, varied
 
 _FOLDS, _FOLD_WINDOWS = 3, 2048
+_ROOM_TO_WATCH = 1024  # bytes; a smaller budget spares none for channels that only tell a stuck sensor
 _TOLD_APART = 0.8  # the share of each class that movement must get right
 _TOLD_APART_IN_GROUPS = 0.9  # more, since a level that holds on another wearer or unit has survived a new mounting
 _MENDED = 0.2  # the share of movement's mistakes that the resting level must put right
@@ -70,7 +71,11 @@ def select(
     chosen = chooser.choose(y, sessions, with_rest)
     commonest = np.bincount(y).max()
     lead, flattered = (max(own.sum() - commonest, 0) + 1 for own in (fair, hits(with_rest, chosen)))
-    front_end = with_loudness(blank.with_features(chooser.features[at] for at in chosen))
+    front_end = blank.with_features(chooser.features[at] for at in chosen)
+    front_end, watching = with_loudness(front_end), with_loudness(front_end, lively_channels(front_end, windows))
+    time = instructions(watching) + each.instructions * len(watching.features)
+    if time <= allowance.instructions and min(allowance.flash, allowance.ram) >= _ROOM_TO_WATCH:
+        front_end = watching
     share = float(min(lead / flattered, 1))
     return Selection(front_end, _variations(front_end, samples, y), float(commonest / len(y)), share)
 

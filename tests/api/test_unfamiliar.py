@@ -60,10 +60,10 @@ def test_an_input_that_rested_in_the_log_may_rest():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("teachable", [False, True])
-def test_any_channel_that_is_read_is_unfamiliar_when_it_sticks_at_any_level(teachable):
+def test_any_channel_is_unfamiliar_when_it_sticks_at_any_level(teachable):
     model, good = shaking_model(teachable), take(np.random.default_rng(1), "walk", 640)
     assert (edgefourier.predict(model, pd.DataFrame(good, columns=list("xyz"))).unfamiliar > 1).sum() < 2
-    for channel in model._contents.used_columns:
+    for channel in range(3):
         for reading in -1, 32767, good[:, channel].mean().round():
             stuck = pd.DataFrame(good, columns=list("xyz"))
             stuck.iloc[320:, channel] = reading

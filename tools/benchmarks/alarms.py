@@ -6,16 +6,16 @@ from typing import Any
 import edgefourier
 from edgefourier.emulation import CHIPS
 
-AVR_RAM = 900
-"""An ATmega328P must hold a saved state beside the model's RAM."""
+AVR_BUDGETS: dict[str, Any] = {"max_bytes": 1024, "max_ram": 900}
+"""To be verified, an ATmega328P must also hold a saved state and some of the log."""
 
 
 def main(log: str, chips: list[str], window: int, **read: Any) -> None:
     print("| Chip | Form | Features | Flash | RAM | Judging | Learning | Worst | Ratio | Worst ratio |")
     print("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for chip in chips:
-        max_ram = AVR_RAM if chip == "atmega328p" else None
-        model = edgefourier.pack(log, normal=True, window=window, max_ram=max_ram, **read)
+        budgets = AVR_BUDGETS if chip == "atmega328p" else {}
+        model = edgefourier.pack(log, normal=True, window=window, **budgets, **read)
         for compiled in False, True:
             report = edgefourier.verify(model, log, chip=chip, compiled=compiled).chip
             assert report and report.teach_instructions and report.teach_instructions_worst

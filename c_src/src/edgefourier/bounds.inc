@@ -70,7 +70,7 @@ static unsigned size_of_rank(unsigned rank)
 }
 
 /* A rank's number, to 8 bits, in units that suit a number whose exponent is `top`. */
-static int32_t number_of_rank(unsigned rank, unsigned top)
+OWN_FRAME static int32_t number_of_rank(unsigned rank, unsigned top)
 {
     unsigned exponent = size_of_rank(rank) >> 7;
     int32_t size = (int32_t)(128 | (size_of_rank(rank) & 127)) << 8;
@@ -85,7 +85,7 @@ typedef struct {
     unsigned limit, input;
 } farthest_input;
 
-static void keep_if_farther(farthest_input *farthest, uint32_t distance, unsigned limit, unsigned input)
+OWN_FRAME static void keep_if_farther(farthest_input *farthest, uint32_t distance, unsigned limit, unsigned input)
 {
     if (distance * farthest->limit > farthest->distance * limit) {
         farthest->distance = distance;

@@ -21,6 +21,13 @@ enum { OWN_FROM = 32, ENOUGH_CALM = 100 }; /* rows */
 #define Z_ONE 16u        /* a z-score of 1 */
 #define Z_MOST 1023u
 #define MOST_COUNT 1023u /* from here on a regime forgets as fast as it learns */
+/* For a helper that pays for its copies only where its 32-bit arithmetic is short. */
+#if EIGHT_BITS
+#define COPIED_IF_SHORT OWN_FRAME
+#else
+#define COPIED_IF_SHORT COPIED
+#endif
+
 #define MOST_COORDINATE INT32_C(0x3FFFFF00)
 #define NO_COORDINATE INT32_MIN
 
@@ -38,17 +45,17 @@ enum { PLACES_USED, ROWS_LEARNT, CALM_ROWS, TALLY_WORDS };
 #define COUNTS(ef) (TALLIES(ef) + TALLY_WORDS)
 #define TRENDS(ef) ((int16_t *)(COUNTS(ef) + REGIME_PLACES(ef)))
 
-static int32_t *means_of(const edgef *ef, unsigned place)
+OWN_FRAME static int32_t *means_of(const edgef *ef, unsigned place)
 {
     return (int32_t *)PART_RAM(ef, regimes) + place * INPUTS(ef);
 }
 
-static uint16_t *spreads_of(const edgef *ef, unsigned place)
+OWN_FRAME static uint16_t *spreads_of(const edgef *ef, unsigned place)
 {
     return COUNTS(ef) + REGIME_PLACES(ef) + (place + 1) * INPUTS(ef);
 }
 
-static COPIED int32_t stored_mean(const uint8_t *cell)
+static COPIED_IF_SHORT int32_t stored_mean(const uint8_t *cell)
 {
     return I8(cell) * INT32_C(0x1000000) + (int32_t)((uint32_t)U16(cell + 1) << 8);
 }
@@ -90,13 +97,13 @@ static void place_row(edgef *ef, const float *row)
     }
 }
 
-static COPIED uint32_t gap_between(int32_t a, int32_t b)
+static COPIED_IF_SHORT uint32_t gap_between(int32_t a, int32_t b)
 {
     return (uint32_t)(a < b ? b - a : a - b);
 }
 
 /* How many spreads a coordinate is from a mean. Within an octave, a line stands in for 2^-x. */
-static COPIED unsigned z_score(int32_t coordinate, int32_t mean, unsigned spread)
+static COPIED_IF_SHORT unsigned z_score(int32_t coordinate, int32_t mean, unsigned spread)
 {
     uint32_t z = coordinate == NO_COORDINATE ? 0 : shifted(gap_between(coordinate, mean), (spread >> SPREAD_SHIFT) - 6);
 
@@ -126,7 +133,7 @@ typedef struct {
         worst = ranked > worst ? ranked : worst;           \
     } while (0)
 
-static void keep_if_nearer(nearest_regime *nearest, uint32_t squares, unsigned regime, unsigned farthest)
+OWN_FRAME static void keep_if_nearer(nearest_regime *nearest, uint32_t squares, unsigned regime, unsigned farthest)
 {
     if (squares < nearest->squares) {
         nearest->squares = squares;
@@ -191,13 +198,13 @@ static void answer_by_regimes(edgef_answer *answer, edgef *ef, const float *row)
 
 /* ---- Learning ---- */
 
-static int32_t within(int32_t x, int32_t least, int32_t most)
+OWN_FRAME static int32_t within(int32_t x, int32_t least, int32_t most)
 {
     return x < least ? least : x > most ? most : x;
 }
 
 /* Half an octave for each doubling of a variance's ratio, in which 2^19 stands for 1. It is at least a half. */
-static int32_t spread_change(uint32_t ratio)
+OWN_FRAME static int32_t spread_change(uint32_t ratio)
 {
     int32_t whole = -1, part;
 
@@ -394,7 +401,7 @@ static void write_regimes_record(uint8_t *body, const edgef *ef)
 }
 
 /* The next number of a record. One that is out of range clears `*valid`. */
-static int32_t take_number(const uint8_t **at, int *valid, unsigned bytes, uint32_t least, uint32_t most)
+OWN_FRAME static int32_t take_number(const uint8_t **at, int *valid, unsigned bytes, uint32_t least, uint32_t most)
 {
     uint32_t number = get(*at, bytes);
 
