@@ -155,3 +155,14 @@ def test_it_is_an_outlier_detector():
         if each["status"] == "failed"
     }
     assert failed <= {"check_outliers_train", "check_outliers_fit_predict"}  # they want outliers among the fitted rows
+
+
+@pytest.mark.slow
+def test_learning_costs_at_most_three_times_judging_on_the_cortex_m0(need):
+    """Where it is dearest: the unit judges by its own regimes alone, and has too many to keep."""
+    need("arm-none-eabi-gcc", "qemu-system-arm")
+    random = np.random.default_rng(0)
+    windows = (random.normal(0, 20, (300, 64, 3)) * 2.0 ** random.integers(4, size=(300, 1, 3))).round()
+    packed = edgefourier.pack(windows, normal=True, group=np.arange(300) % 2)
+    report = edgefourier.verify(packed, windows, chip="cortex-m0").chip
+    assert report.difference is None and report.teach_instructions_worst <= 3 * report.step_instructions

@@ -203,6 +203,23 @@ OWN_FRAME static int32_t within(int32_t x, int32_t least, int32_t most)
     return x < least ? least : x > most ? most : x;
 }
 
+/* Rounded down. Small cores have no instruction for it, and the runtime links no library. */
+OWN_FRAME static uint32_t divided(uint32_t dividend, uint32_t divisor)
+{
+    uint32_t result = 0, bit = 1;
+
+    for (; divisor <= dividend >> 1; divisor <<= 1) {
+        bit <<= 1;
+    }
+    for (; bit; bit >>= 1, divisor >>= 1) {
+        if (dividend >= divisor) {
+            dividend -= divisor;
+            result |= bit;
+        }
+    }
+    return result;
+}
+
 /* Half an octave for each doubling of a variance's ratio, in which 2^19 stands for 1. It is at least a half. */
 OWN_FRAME static int32_t spread_change(uint32_t ratio)
 {
@@ -219,7 +236,8 @@ OWN_FRAME static int32_t spread_change(uint32_t ratio)
 static void merge_into(edgef *ef, unsigned place, unsigned other)
 {
     uint32_t added = other == REGIME_PLACES(ef) ? 1 : COUNTS(ef)[other], total = COUNTS(ef)[place] + added;
-    uint32_t weight = (added << WEIGHT_SHIFT) / total, spread_weight = (added << WEIGHT_SHIFT) / (total + BORROWED_ROWS);
+    uint32_t weight = divided(added << WEIGHT_SHIFT, total);
+    uint32_t spread_weight = divided(added << WEIGHT_SHIFT, total + BORROWED_ROWS);
     const int32_t *to = means_of(ef, other);
     const uint16_t *other_spread = spreads_of(ef, other);
     int32_t *mean = means_of(ef, place);
@@ -288,7 +306,7 @@ static void merge_most_alike(edgef *ef)
         uint32_t count = b == places ? 1 : counts[b];
 
         for (unsigned a = b; a--;) {
-            uint32_t mass = 16 * count * counts[a] / (count + counts[a]), most = cheapest / mass;
+            uint32_t mass = divided(16 * count * counts[a], count + counts[a]), most = divided(cheapest, mass);
             uint32_t squares = squares_between(means_of(ef, a), means_of(ef, b), INPUTS(ef), most);
 
             if (squares <= most) {
@@ -310,12 +328,12 @@ static void follow_trends(edgef *ef, unsigned place)
     const int32_t *point = POINT(ef), *mean = means_of(ef, place);
     const uint16_t *spread = spreads_of(ef, place);
     int16_t *trend = TRENDS(ef);
-    int32_t weight = WHOLE_WEIGHT / (TALLIES(ef)[ROWS_LEARNT] + TREND_ROWS);
+    int32_t weight = (int32_t)divided(WHOLE_WEIGHT, (uint32_t)TALLIES(ef)[ROWS_LEARNT] + TREND_ROWS);
 
     for (unsigned i = INPUTS(ef); i--;) {
         int32_t z = (int32_t)z_score(point[i], mean[i], spread[i]) * 256;
 
-        z = z < MOST_TREND ? z : MOST_TREND;
+        z = within(z, 0, MOST_TREND);
         trend[i] = (int16_t)(trend[i] + shrink(((point[i] < mean[i] ? -z : z) - trend[i]) * weight, WEIGHT_SHIFT));
     }
 }

@@ -159,7 +159,7 @@ static const uint8_t *check_responses(signal_layout *found, const uint8_t *at, c
         unsigned code = U8(at), kind = code % KINDS;
         uint32_t cut = 0;
 
-        if (response_bytes(code) > (size_t)(end - at) || code >= TAPS * KINDS ||
+        if (response_bytes(code) > (size_t)(end - at) || code >= (unsigned)TAPS * KINDS ||
             (kind == MAGNITUDE ? is_long : kind < PEAK || kind > COUNT_ABOVE)) {
             return NULL;
         }
