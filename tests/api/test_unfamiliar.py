@@ -1,6 +1,7 @@
 """Every model says when its input is unlike anything in its log."""
 
 import pickle
+import subprocess
 from functools import cache
 
 import numpy as np
@@ -96,3 +97,18 @@ def test_bounds_stay_within_the_budgets(budget):
     model = tank_model(max_bytes=budget, max_ram=budget)
     assert len(bytes(model)) <= budget and sum(model.summary.ram.values()) <= budget
     assert Device(model).predict({"level": -1, "tilt": 1e6, "hum": 5}).unfamiliar > 1
+
+
+@pytest.mark.slow
+def test_firmware_pays_only_if_it_asks_and_cannot_ask_in_vain(need, tmp_path):
+    need("cc", "arm-none-eabi-gcc", "qemu-system-arm")
+    log, code = tank(1, 40).assign(tilt=-1), []
+    (tmp_path / "asks.c").write_text('#include "model.efp.h"\nint asks(edgef_answer *it) { return it->unfamiliar; }\n')
+    for unfamiliar in False, True:
+        edgefourier.export(tank_model(), tmp_path, unfamiliar=unfamiliar)
+        built = subprocess.run(["cc", "-Isrc", "-c", "asks.c"], cwd=tmp_path, capture_output=True)
+        assert (built.returncode == 0) == unfamiliar
+        report = edgefourier.verify(tank_model(), log, chip="cortex-m0", compiled=True, unfamiliar=unfamiliar).chip
+        assert report.difference is None
+        code.append(report.code_bytes)
+    assert code[0] + 300 < code[1]
