@@ -11,7 +11,7 @@ from edgefourier.cli.events import event_forecast, event_scores
 from edgefourier.cli.forecasts import forecast_lines
 from edgefourier.demos import wand
 from edgefourier.demos.fans import KNOWN_FANS, NEW_FANS, RATE, WINDOW, SignalDemo
-from edgefourier.demos.pump import FLUIDS, RUN_LENGTH, Demo
+from edgefourier.demos.pump import FIRST_ROWS, FLUIDS, LABEL_EVERY, RUN_LENGTH, Demo
 from edgefourier.model.summary import Effect, StateSummary, Summary
 from edgefourier.packing.events.rule import EventForecast
 from edgefourier.packing.flags import Flags
@@ -123,7 +123,7 @@ def state_fields(learnt: StateSummary) -> dict[str, Any]:
 def demo(result: Demo) -> Iterator[str]:
     half = len(FLUIDS) * RUN_LENGTH // 2
     yield f"A simulated pump changes between {len(set(FLUIDS))} fluids every {RUN_LENGTH:,} readings. No sensor tells"
-    yield "which, and the signs of a worn or blocked pump differ with each."
+    yield "which, and the signs of a worn or blocked pump differ with each. The log lacks one fluid."
     yield from ("", f"Packed {half:,} readings into {size(result.model.summary)}.", "")
     yield f"Accuracy on the next {half:,}, through the C runtime:"
     rows = [
@@ -131,6 +131,11 @@ def demo(result: Demo) -> Iterator[str]:
         for rate, scores in result.results.items()
     ]
     yield from table([("feedback", "this model", "frozen", "last label", "majority"), *rows], "<>>>>")
+    yield from (
+        "",
+        f"The device keeps the new fluid as a concept of its own. With {label_rate(LABEL_EVERY)}, its accuracy",
+    )
+    yield f"over the first {FIRST_ROWS} readings of each visit is {', then '.join(map(percent, result.visits))}."
     yield from ("", "To take the steps yourself:")
     yield "  edgefourier demo --save-log pump.csv"
     yield "  edgefourier pack pump.csv -o pump.efp"

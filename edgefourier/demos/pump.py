@@ -5,13 +5,16 @@ from typing import Any, cast
 
 import numpy as np
 
-from edgefourier.api import Model, evaluate, pack
+from edgefourier.api import Model, evaluate, pack, predict
 from edgefourier.api.evaluating import Evaluation
 from edgefourier.progress import Progress
 
 RUN_LENGTH = 1000
-FLUIDS = (0, 1, 2, 0, 2, 1, 0, 1, 2, 1, 0, 2, 0, 1, 0, 2, 1, 2)
+FLUIDS = (0, 1, 2, 0, 2, 1, 0, 1, 2, 1, 3, 0, 2, 3, 1, 0, 3, 2)
 """The concept of each run."""
+NEW_FLUID = 3
+"""Only the second half has it."""
+LABEL_EVERY, FIRST_ROWS = 10, 300
 NOISE = 0.02
 
 _SENSORS = {"vibration": (4.0, 1.0), "temperature": (60.0, 8.0), "current": (12.0, 1.5), "pressure": (3.0, 0.4)}
@@ -23,9 +26,10 @@ _SIGNS = np.array(
         [[0, 0, 0, 2, -1], [2, 1, 0, 0, 0]],
         [[0, 1, 2, 0, 0], [0, 0, 0, -2, 1]],
         [[0, 0, -1, -2, 0], [-1, 2, 0, 0, 0]],
+        [[-2, -1, 0, 0, 0], [0, -1, -2, 1, 0]],
     ]
 )
-_RATES = (1, 10, 100)
+_RATES = (1, LABEL_EVERY, 100)
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Demo:
     model: Model
     results: dict[int, Evaluation]
     """On the second half, for each number of rows to a label."""
+    visits: tuple[float, ...]
+    """The accuracy on the `FIRST_ROWS` of each visit to the new fluid, with one label in `LABEL_EVERY`."""
 
 
 def run_demo(progress: Progress) -> Demo:
@@ -41,7 +47,11 @@ def run_demo(progress: Progress) -> Demo:
     rows = [dict(zip(header, row, strict=True)) for row in cells]
     earlier, later = rows[: len(rows) // 2], rows[len(rows) // 2 :]
     model = pack(earlier, max_bytes=1024, progress=progress)
-    return Demo(model, {rate: cast(Evaluation, evaluate(model, later, label_every=rate)) for rate in _RATES})
+    given = [row if at % LABEL_EVERY == LABEL_EVERY - 1 else row | {"state": None} for at, row in enumerate(later)]
+    right = (predict(model, given).label == [row["state"] for row in later]).reshape(-1, RUN_LENGTH)
+    visits = right[np.equal(FLUIDS[-len(right) :], NEW_FLUID), :FIRST_ROWS].mean(axis=1)
+    results = {rate: cast(Evaluation, evaluate(model, later, label_every=rate)) for rate in _RATES}
+    return Demo(model, results, tuple(visits.tolist()))
 
 
 def table() -> list[tuple[Any, ...]]:

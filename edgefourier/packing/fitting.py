@@ -14,6 +14,7 @@ import numpy as np
 from edgefourier.learning import Bins, Pool
 from edgefourier.learning.sample import Sample
 from edgefourier.model import Factor, Kind, Model
+from edgefourier.model.adaptation import OFF
 from edgefourier.model.terms import AFFIRMED
 from edgefourier.packing.basis import Basis, Monomial, Values, with_ends
 from edgefourier.packing.budget import Budget
@@ -21,7 +22,8 @@ from edgefourier.packing.concepts import Chain, Numbers, first_concepts
 from edgefourier.packing.factors import Factors
 from edgefourier.packing.growth import extend, stored_concepts
 from edgefourier.packing.options import Options
-from edgefourier.packing.recipe import Recipe, assemble
+from edgefourier.packing.places import Placer, less_pool
+from edgefourier.packing.recipe import Recipe, assemble, fastest_rate
 from edgefourier.packing.regression import Matrix, Misfit, Targets, fit_concept, fit_gates, fit_whole
 from edgefourier.packing.spectra import sign, strongest_terms
 from edgefourier.packing.trees import tree_terms
@@ -41,6 +43,7 @@ _GROUPING_FACTORS = 96
 _POOL_TERMS, _POOL_ORDER = 24, 3
 
 _BLANKED = 8  # one row in so many loses its category, so that a model can do without one that the log always has
+_AMPLE = 1024  # bytes. Of fewer, none is set aside for a pool: it gets what the terms leave
 _LEAST_TERMS = 9  # concepts must leave room for these, or for a term on each input
 
 
@@ -73,13 +76,16 @@ class Fitter:
         ramps = {factor.input: factor for factor in first if factor.kind is Kind.RAMP}  # an input needs only one
         plain = factors.plain(self._x, self._targets)
         self._plain = [(ramps.get(one.input, one) if one.kind is Kind.RAMP else one,) for one in plain]
+        self._placer = Placer(budget, list(dict.fromkeys([*((one,) for one in first), *self._plain])), self._x)
+        if options.may_keep_concepts and budget.room > _AMPLE and less_pool(budget).count(first, 1) > len(first):
+            self._budget = less_pool(budget)
         strongest = [term for term in strongest_terms(pool, bins) if len(term) <= _POOL_ORDER][:_POOL_TERMS]
         self._pooled = [tuple(map(sign, term)) for term in strongest]
 
     def model(self, recipe: Recipe) -> Model:
         fit = self._several if recipe.several else self._single
-        model = fit.model(recipe)
-        return model if len(model.terms) >= len(self._first) else fit.model(replace(recipe, gated=False))
+        model = fit.model(recipe, self._placer)
+        return model if len(model.terms) >= len(self._first) else fit.model(replace(recipe, gated=False), self._placer)
 
     @cached_property
     def _single(self) -> "_Fit":
@@ -161,17 +167,25 @@ class _Fit:
         self.monomials: list[Monomial] = list(basis.numbers)
         self._budget, self._terms, self._plain = budget, tuple(basis.terms), plain
         self._values, self._targets, self._groups = values, targets, groups if len(groups) > 1 else []
+        self._energies = np.cumsum(np.einsum("tr,tr->t", values, values)) / values.shape[1]  # of each prefix, in a row
         self._gated_count = budget.count(self._terms, stored_concepts(len(groups)), gated=True)
         self.weights: Callable[[int, float, bool], Matrix] = cache(self._fit_weights)
         self._gates: Callable[[int], Matrix | None] = cache(self._fit_gates)
 
-    def model(self, recipe: Recipe) -> Model:
+    def model(self, recipe: Recipe, placer: Placer) -> Model:
         count = min(len(self.monomials), max(self._plain + recipe.extras, 2))
         gates = self._gates(min(count, self._gated_count)) if recipe.gated else None
         count = count if gates is None else gates.shape[1]
-        return assemble(
-            self._budget, recipe, self._terms[: count - 1], self.weights(count, recipe.noise, recipe.cautious), gates
+        weights = self.weights(count, recipe.noise, recipe.cautious)
+        recipe = replace(
+            recipe, rate=max(recipe.rate, fastest_rate(float(self._energies[count - 1]), self._targets.classes, recipe))
         )
+        placed = (
+            placer.model(recipe, self.monomials[:count], weights, gates)
+            if recipe.places and recipe.rate != OFF
+            else None
+        )
+        return placed or assemble(self._budget, recipe, self._terms[: count - 1], weights, gates)
 
     def _fit_weights(self, count: int, noise: float, cautious: bool) -> Matrix:
         """The whole log's weights, then each concept's."""

@@ -17,6 +17,7 @@ from edgefourier.runtime import Answers, Runtime
 USUAL_WEIGHT = EXAMPLE // 2
 """Of a stored mean, for each example. A class then moves two thirds of the way to its examples."""
 _WEIGHTS = EXAMPLE // 8, EXAMPLE // 4, USUAL_WEIGHT, EXAMPLE, 2 * EXAMPLE
+_SLIGHT = 0.015  # of accuracy
 _COUNTS = 1, 5  # examples of each class
 _LEAST_SCORED = 30  # from either end
 _SHARPNESSES = np.unique(np.geomspace(4, 255, 24).round())
@@ -27,10 +28,10 @@ Lesson = tuple[NDArray[np.int32], list[Answers]]
 
 
 def best_weight(trials: Sequence[tuple[Fold, Model]], overlap: int) -> tuple[int, list[Lesson]]:
-    """The stored means' weight with which examples do most good, and the lessons at that weight.
+    """The least weight of the stored means with which examples do no harm and about most good, and its lessons.
 
-    It is small where groups differ, and large where one group's takes differ more. Without groups, a log cannot show
-    how a new one would differ.
+    The least serves best within a take, and beside a spare class. It is small where groups differ, and large where one
+    group's takes differ more. Without groups, a log cannot show how a new one would differ.
     """
 
     @cache
@@ -39,7 +40,9 @@ def best_weight(trials: Sequence[tuple[Fold, Model]], overlap: int) -> tuple[int
 
     weight = USUAL_WEIGHT
     if trials and trials[0][0].kind == "whole groups" and can_tell(lessons_at(weight), trials[0][1]):
-        weight = max(_WEIGHTS, key=lambda other: sum(accuracies(lessons_at(other))[1:]))
+        untaught, one, five = np.transpose([accuracies(lessons_at(other)) for other in _WEIGHTS])
+        good = (five >= untaught) & (one + five >= (one + five).max() - 2 * _SLIGHT)
+        weight = _WEIGHTS[good.argmax() if good.any() else (one + five).argmax()]
     return weight, lessons_at(weight)
 
 

@@ -17,6 +17,7 @@ _GATE_DISCOUNT = 2  # a row counts for a quarter
 _MEMORY_DECAY_SHIFT = 2  # and what is remembered loses a quarter at each row
 _MODESTY = 0.25  # scales the whole log's weights beside concepts: see `_modest`
 _DECAY_SHIFT = 6  # a correction lasts for about a thousand labels. Searching for this did no better.
+_LARGEST_STEP, _MANY_CLASSES = 6.4, 16  # in bits, by which a label may move its own row's score
 
 _WEIGHT_MAX = 127
 _UNIT_SHIFT = 4  # the score shift at which a weight of 1 is one bit
@@ -46,6 +47,13 @@ class Recipe:
     memory_cap: int = 0
     memory_bonus: int = 0
     level_rate: int = OFF
+    places: bool = False
+    """Whether the device keeps concepts of its own, if RAM allows."""
+    general: bool = False
+    """Whether it learns only on terms that were not shaped to the log's concepts, which takes fewer labels."""
+    products: bool = False
+    """Whether those include the products of two ramps."""
+    fresh_cap: int = 40
 
     horizon: int = 0
     """This and the rest follow from the labels that the device expects."""
@@ -63,9 +71,7 @@ def assemble(
     budget: Budget, recipe: Recipe, terms: tuple[Term, ...], weights: Matrix, gates: Matrix | None = None
 ) -> Model:
     """A model with every name and no fingerprint yet. It starts in its first concept."""
-    integers, score_shift = _quantise(
-        _modest(weights, recipe.least_share) * np.float32(recipe.sharpness), _FINEST_SCORE_SHIFT
-    )
+    integers, score_shift = _quantise(_modest(weights, recipe) * np.float32(recipe.sharpness), _FINEST_SCORE_SHIFT)
     evidence, gate_shift = (None, OFF) if gates is None else _quantise(gates[None], _FINEST_GATE_SHIFT)
     return Model(
         schema=budget.schema,
@@ -83,7 +89,7 @@ def assemble(
             horizon=recipe.horizon,
             score_shift=score_shift,
             gate_shift=min(gate_shift + _GATE_DISCOUNT, OFF),
-            step_shift=min(_UNIT_STEP_SHIFTS - score_shift + recipe.rate, OFF),
+            step_shift=step_shift(score_shift, recipe.rate),
             decay_shift=_DECAY_SHIFT,
             memory_decay_shift=_MEMORY_DECAY_SHIFT,
             level_step_shift=recipe.level_rate,
@@ -92,14 +98,29 @@ def assemble(
     )
 
 
-def _modest(weights: Matrix, least_share: float) -> Matrix:
+def fastest_rate(energy: float, classes: int, recipe: Recipe) -> int:
+    """For terms whose squares add up to `energy` in a row.
+
+    A little faster overshoots and loses much, which folds hide, since their models have more to learn. With many
+    classes, each waits long for the label that puts a bad step right.
+    """
+    return math.ceil(math.log2(energy * max(classes / _MANY_CLASSES, 1) / (_LARGEST_STEP * recipe.sharpness)))
+
+
+def step_shift(score_shift: int, rate: int) -> int:
+    """For a step of 2**-rate bits."""
+    return min(_UNIT_STEP_SHIFTS - score_shift + rate, OFF)
+
+
+def _modest(weights: Matrix, recipe: Recipe) -> Matrix:
     """Scale the whole log's weights down, but never so far below the concepts' that they round to nothing.
 
     Their answers are the same. Being unsure, they win where every concept is wrong, and the correction can then learn.
     """
     if len(weights) == 1:
         return weights
-    scale = max(_MODESTY, least_share * float(np.abs(weights[1:]).max()) / max(float(np.abs(weights[0]).max()), 1e-6))
+    least = recipe.least_share * float(np.abs(weights[1:]).max()) / max(float(np.abs(weights[0]).max()), 1e-6)
+    scale = max(_MODESTY / max(recipe.sharpness, 1), least)
     return np.concatenate([weights[:1] * np.float32(scale), weights[1:]])
 
 

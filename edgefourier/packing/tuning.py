@@ -22,16 +22,21 @@ _LADDERS: dict[str, tuple[Any, ...]] = {
     "loss_cap": (255, 12),
     "penalty_cap": (8, 16, 32),
     "gated": (False, True),
+    "fresh_cap": (24, 40, 64, 128),
     "cautious": (True, False),
 }
 """The values to try, in an order in which neighbours are alike."""
 _CONCEPT_LADDERS = _LADDERS | {"rate": (4, 3, 2), "sharpness": (0.35, 0.5, 0.7, 1.0)}
-"""The field brings old concepts back and new ones too, where folds may show only one or the other. A slower correction,
-or surer weights, could not learn a new one, and a faster correction would hide an old one's return."""
+"""The field brings old concepts back and new ones too, where folds may show only one or the other. Without places, a
+slower correction or surer weights could not learn a new one, and a faster correction would hide an old one's return."""
 _FEW_TERMS = 48  # a step moves a score in proportion to the terms, so with fewer the slowest of those rates is too slow
 
 _FEW_EXTRAS = 3  # the first few earn most of what a small model can gain from them
 _LEAST_EARNING = 3e-5  # of each term: a hundred must earn about a third of a point
+_SPARSE, _SPARSE_CAPS, _DENSE_CAPS = 10, {"fresh_cap": 24}, {"penalty_cap": 40}
+"""With a label in so many rows or fewer, a visit to a concept has few, so a change is likelier at each."""
+_LEAST_PENALTY_CAP = 16  # beside places, for weights that are as sure as they were fitted
+_LARGE = 0.01  # a gain of about a point
 _UNEXPECTED = 0.15  # the weight of the future in which no label comes or, if none is expected, in which they do
 _TERM_PRICE, _SMALL_BUDGET = 1e-3, 1024  # terms cost time too, and so small a budget speaks of a slow chip
 _CONCEPT_WORK = 4  # rescoring a concept, at each label or for a gate, takes the instructions of this many terms
@@ -61,16 +66,51 @@ def first_recipe(options: Options, y: NDArray[np.int32]) -> Recipe:
         recipe = replace(recipe, least_share=1 / 2)
     if options.balance:  # the correction follows the labels' own shares, and so would undo the balance
         recipe = replace(recipe, rate=OFF)
+    recipe = replace(
+        recipe, places=options.may_keep_concepts and max(options.max_bytes, options.max_ram) > _SMALL_BUDGET
+    )
     if options.refine:  # half, since successive rows are far from being independent evidence
         recipe = replace(recipe, memory_cap=_rung(_LADDERS["memory_cap"], _persistence(y, 1) / 2))
     return replace(recipe, **options.held)
 
 
 def tune(recipe: Recipe, trials: Sequence[Trial], options: Options) -> Recipe:
-    """Tune one concept, let several try to beat it, and tune the winner again."""
-    judge, labelled = _Judge(trials, options), bool(options.schedule.label_every)
+    """Tune the stored concepts, and then the places beside them, which make a replay slower."""
+    judge = _Judge(trials, options)
     if not options.refine:
         return judge.climb(recipe, ["penalty_cap", "sharpness", "penalty_cap"])
+    stored = _tune_stored(judge.changed(recipe, places=False), judge)
+    # On the smallest chips, only a log that has several concepts makes it worth looking out for more.
+    places = recipe.places or (stored.several and options.may_keep_concepts)
+    placed = judge.changed(stored, places=places, general=stored.several)
+    if trials[-1].model(placed).pool is None:
+        return _tune_without_places(stored, judge)
+    if stored.several:
+        # If the log's concepts need more than the plain factors, a new one may well need their products.
+        earned = judge.scores(judge.changed(stored, extras=0)) - judge.scores(stored)
+        caps = _SPARSE_CAPS if options.schedule.label_every >= _SPARSE else _DENSE_CAPS
+        placed = judge.changed(placed, products=bool(earned.mean() > _LARGE))
+        eager = judge.changed(placed, rate=_LADDERS["rate"][0], **caps)
+        # Places learn what is new, so the correction can be slow and narrow, unless the stored concepts drift.
+        placed = judge.changed(placed, general=False)
+        placed = placed if judge.beats(placed, eager) else eager
+        placed = judge.climb(placed, ["sharpness"])
+        # Ready switching among the stored concepts hides new ones, which the folds seldom show.
+        least = min(round(_LEAST_PENALTY_CAP * placed.sharpness), recipe.penalty_cap)
+        placed = judge.changed(placed, penalty_cap=max(placed.penalty_cap, least))
+    return judge.climb(placed, ["fresh_cap"])
+
+
+def _tune_without_places(recipe: Recipe, judge: "_Judge") -> Recipe:
+    """Only the loss cap then guards against wrong labels, and only the correction can learn a new concept."""
+    recipe = judge.climb(recipe, ["loss_cap", *["sharpness"] * recipe.several])
+    few = recipe.several and recipe.rate != OFF and len(judge.trials[-1].model(recipe).terms) < _FEW_TERMS
+    return judge.changed(recipe, rate=min(recipe.rate, _CONCEPT_LADDERS["rate"][1])) if few else recipe
+
+
+def _tune_stored(recipe: Recipe, judge: "_Judge") -> Recipe:
+    """Tune one concept, let several try to beat it, and tune the winner again."""
+    trials, options, labelled = judge.trials, judge.options, bool(judge.options.schedule.label_every)
     usual = ["memory_cap", *["memory_bonus", "rate"] * labelled, "sharpness", *["level_rate"] * options.steady_shares]
     best = judge.halved(judge.trimmed(judge.climb(recipe, usual)))
     rival = judge.changed(best, several=True, gated=not labelled, extras=recipe.extras, rate=recipe.rate, sharpness=1.0)
@@ -80,10 +120,8 @@ def tune(recipe: Recipe, trials: Sequence[Trial], options: Options) -> Recipe:
         rival = judge.climb(judge.trimmed(rival), ["gated", *usual])
         # Earlier folds may not have met the concepts yet, so a win beyond doubt on that one is enough.
         if judge.beats(rival, best) or last.beats(rival, best, _BEYOND_DOUBT):
-            rival = judge.climb(rival, ["loss_cap", "penalty_cap", *usual])
-            few = rival.rate != OFF and len(trials[-1].model(rival).terms) < _FEW_TERMS
-            return judge.changed(rival, rate=min(rival.rate, _CONCEPT_LADDERS["rate"][1])) if few else rival
-    best = judge.climb(best, ["cautious", "loss_cap"])
+            return judge.climb(rival, ["penalty_cap", *usual])
+    best = judge.climb(best, ["cautious"])
     # Some gains show only when several values move together: take every gain, and then judge them as one.
     bold = judge.climb(best, usual * 2, doubt=0)
     best = bold if judge.beats(bold, best) else best
@@ -125,7 +163,7 @@ class _Judge:
     def climb(self, recipe: Recipe, names: Iterable[str], doubt: float = 1.0) -> Recipe:
         """Walk each ladder in turn while the score does not worsen: onward or, if that gains nothing, back."""
         for name in names:
-            ladder, start = (_CONCEPT_LADDERS if recipe.several else _LADDERS)[name], recipe
+            ladder, start = (_CONCEPT_LADDERS if recipe.several and not recipe.places else _LADDERS)[name], recipe
             if name in self.options.held or getattr(recipe, name) not in ladder:
                 continue
             here = ladder.index(getattr(recipe, name))
@@ -166,7 +204,7 @@ class _Judge:
 
     def _losses(self, recipe: Recipe, future: Future) -> NDArray[np.float64]:
         if future == "silent":  # so that recipes which differ only in what labels do share one replay
-            recipe = replace(recipe, rate=OFF, memory_bonus=0)
+            recipe = replace(recipe, rate=OFF, memory_bonus=0, places=False)
         return np.concatenate([trial.losses(recipe, future) for trial in self.trials])
 
 

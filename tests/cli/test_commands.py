@@ -22,7 +22,9 @@ from edgefourier.runtime.parity import Parity
 
 @pytest.mark.slow
 def test_the_demo_beats_a_frozen_model_at_each_rate(run):
-    rows = [list(map(float, re.findall(r"([\d.]+)%", line))) for line in run("demo").out.splitlines() if "%" in line]
+    lines = [line for line in run("demo").out.splitlines() if "%" in line]
+    *rows, (first, *later) = [list(map(float, re.findall(r"([\d.]+)%", line))) for line in lines]
+    assert min(later) > first + 10
     assert len(rows) == 3 and rows[0][0] > 88
     assert all(model > max(baselines) + 15 for model, *baselines in rows)
 

@@ -62,12 +62,12 @@ def test_a_button_teaches_a_gesture_that_lasts_through_a_restart_and_an_update(n
     assert session(wired(unlike, tmp_path / "unlike"), tmp_path, ("hum", 0))[1] == "examples lost: teach again"
 
 
-@pytest.mark.parametrize(("wrong", "status"), [("weight / 2", 0), ("0", 1)], ids=["sound", "faulty"])
+@pytest.mark.parametrize(("wrong", "status"), [("mass / 2", 0), ("0", 1)], ids=["sound", "faulty"])
 def test_the_self_test_covers_teaching(need, tmp_path, wrong, status):
     need("c++")
     export(teachable(random_model(2)), tmp_path)
     source = tmp_path / "src/edgefourier/teach.inc"
-    source.write_text(source.read_text().replace("weight / 2", wrong))
+    source.write_text(source.read_text().replace("mass / 2", wrong))
     assert run(build(tmp_path, *CXX11), status=status, cwd=tmp_path).stdout.startswith("self-test")
 
 

@@ -278,3 +278,24 @@ def test_the_same_log_gives_the_same_bytes(recurring):
 
 def test_a_packed_model_runs_alike_in_c_and_the_twin(recurring):
     assert compare(encode(recurring.model), planes(1, rounds=1).blocks()) == Parity(2800)
+
+
+@pytest.mark.parametrize("max_ram", [100, 200, 400, 4096])
+def test_places_take_the_ram_that_is_left(max_ram):
+    model = packed(planes(0, concepts=2, rounds=2), max_ram=max_ram).model
+    places, each = model.pool.places if model.pool else 0, 2 * (5 + model.corrected)
+    assert model.device_bytes <= max_ram
+    assert places == 16 or max_ram - model.device_bytes < (each + 4 if places else 2 * each + 16)
+
+
+def test_new_concepts_get_terms_that_the_log_had_no_use_for():
+    def rules(seed, order):
+        x, rule = np.random.default_rng(seed).random((600 * len(order), 5)), np.repeat(order, 600)
+        a, b, c, d, e = (x > 0.5).T
+        return log_of(x, np.choose(rule, [a ^ b, ~a & ~b, c ^ d, e]))
+
+    model = packed(rules(0, [0, 1] * 4), Schedule(5)).model
+    field = rules(1, [2, 0, 3, 1] * 3)
+    right = (answers(model, field, Schedule(5)).labels == rows_of(field).y).reshape(3, 4, -1)
+    assert (right[-1].mean(axis=1) > [0.75, 0.9, 0.9, 0.9]).all(), "without a product, the first stays at a half"
+    assert right[-1, 0, :200].mean() > right[0, 0, :200].mean() + 0.1

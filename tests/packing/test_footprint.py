@@ -11,7 +11,6 @@ from edgefourier import EdgefourierWarning
 from edgefourier.logs import Hyperplane, write_csv
 from edgefourier.logs.schema import Input
 from edgefourier.model import decode, encode
-from edgefourier.model.packed import HANDLE_BYTES
 from edgefourier.packing.footprint import warn_if_larger
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -23,7 +22,7 @@ def contents(model):
 
 def needs(model):
     """The flash and RAM that firmware gives to a model."""
-    return len(encode(contents(model).stripped())), contents(model).ram_bytes + HANDLE_BYTES
+    return len(encode(contents(model).stripped())), contents(model).device_bytes
 
 
 def advice(caught):
@@ -58,7 +57,10 @@ def test_merging_says_what_grew_and_its_flags_bring_it_back(old):
     assert f"{needs(new)[1]:,} bytes of RAM, up from {needs(old)[1]:,}" in str(caught[0].message)
     assert set(advice(caught)) == {"max_bytes", "max_ram"}
     for flag, value in advice(caught).items():
-        assert needs(edgefourier.merge(old, [device.save()], **{flag: value}).model) == needs(old)
+        with warnings.catch_warnings(action="ignore"):
+            at, fitted = flag == "max_ram", edgefourier.merge(old, [device.save()], **{flag: value}).model
+        assert needs(fitted)[at] <= needs(old)[at] < needs(new)[at]
+        assert fitted.summary.concepts == old.summary.concepts + at, "a place makes way, but flash has nothing to spare"
 
 
 def test_names_count_only_against_a_model_that_had_them(old):

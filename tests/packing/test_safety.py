@@ -50,6 +50,19 @@ def test_labels_that_go_wrong_cost_little(model, case):
     assert accuracy(model, CASES[case]) > plain - MOST_LOSS and plain > 0.8
 
 
+@pytest.mark.parametrize("inputs", [6, 10])
+def test_wrong_labels_that_outnumber_a_rare_class_cost_little(inputs):
+    random = np.random.default_rng(inputs)
+    x = random.normal(size=(3 * ROWS, inputs)).astype(np.float32)
+    heights = x @ random.normal(size=inputs)
+    y = (heights > np.quantile(heights, 0.95)).astype(np.int32)
+    model, x, y = bytes(edgefourier.pack(x[:ROWS], y[:ROWS])), x[ROWS:], y[ROWS:]
+    given = np.where(np.arange(len(y)) % 10 == 9, y ^ (random.random(len(y)) < 0.2), -1)
+    device = Runtime(model)
+    assert np.mean(device.replay(x, given).labels == y) > np.mean(Runtime(model).predict(x).labels == y) - 0.01
+    assert device.kept == {}
+
+
 def test_a_stuck_sensor_leaves_no_trace(model):
     assert accuracy(model, np.full(ROWS, -1), before=300) == accuracy(model, np.full(ROWS, -1))
 
@@ -73,4 +86,4 @@ def test_a_model_says_how_it_adapts(model):
     words = " ".join(model.summary.adapting)
     assert "assumes that most labels are right" in words and "once they have named two classes" in words
     still = edgefourier.pack(X[::20], Y[::20], label_every=0)
-    assert still.summary.adapting == ("It does not adapt: a row always gets the same answer.",)
+    assert still.summary.adapting == ("It does not adapt: a row always gets the same class.",)

@@ -13,6 +13,7 @@ from edgefourier.logs.schema import Block, Input, Log, Schema, default_names
 ROWS = 16_000
 RUN = 800
 NOISE = 0.05
+RARE = 1 / 20
 
 Rule = Callable[[NDArray[np.float32], NDArray[np.intp]], NDArray[np.bool_]]
 """From inputs by rows, each uniform on 0 to 1, and each row's concept from 0 to 3, to its label."""
@@ -41,6 +42,9 @@ def streams(seed: int) -> Iterator[tuple[str, Log]]:
         if name.startswith("signalled"):  # one input hints at the concept, too faintly to tell from a single row
             x[:, 5] = random.normal(concepts % 2, 1)
         yield name, MemoryLog(schema, Block(x, y.astype(np.int32)))
+    x = random.normal(size=(ROWS, 6)).astype(np.float32)
+    heights = x @ random.normal(size=6)
+    yield "still-rare", MemoryLog(schema, Block(x, (heights > np.quantile(heights, 1 - RARE)).astype(np.int32)))
     common = {"noise": NOISE, "seed": seed, "concept_seed": seed}
     yield "still-plane", Hyperplane(inputs=20, concepts=1, run_length=ROWS, rounds=1, **common)
     yield "still-blobs", Rbf(inputs=8, classes=5, centroids=20, concepts=1, run_length=ROWS, rounds=1, **common)

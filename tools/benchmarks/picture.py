@@ -9,7 +9,7 @@ from halves import split
 from matplotlib.figure import Figure
 from sklearn.ensemble import RandomForestClassifier
 
-from edgefourier.demos.pump import FLUIDS, RUN_LENGTH, table
+from edgefourier.demos.pump import FLUIDS, NEW_FLUID, RUN_LENGTH, table
 from edgefourier.demos.saving import save_log
 from edgefourier.logs import MemoryLog
 from edgefourier.model import encode
@@ -18,7 +18,7 @@ from edgefourier.packing.pipeline import pack_logs
 from edgefourier.runtime import Runtime
 
 SPAN = 100  # rows behind each point
-FLUID_COLOURS = "#ffffff", "#eef2f7", "#fbf3e4"
+FLUID_COLOURS = "#ffffff", "#eef2f7", "#fbf3e4", "#dff2e1"
 
 
 def main(output: str) -> None:
@@ -39,11 +39,12 @@ def main(output: str) -> None:
     axes = figure.subplots()
     for run, fluid in enumerate(FLUIDS[len(FLUIDS) // 2 :]):
         axes.axvspan(run * RUN_LENGTH, (run + 1) * RUN_LENGTH, color=FLUID_COLOURS[fluid], linewidth=0)
-        axes.text((run + 0.5) * RUN_LENGTH, 104, f"fluid {'ABC'[fluid]}", ha="center", color="#555555")
+        name = f"fluid {'ABCD'[fluid]}" + "\n(new)" * (fluid == NEW_FLUID)
+        axes.text((run + 0.5) * RUN_LENGTH, 117, name, ha="center", va="top", color="#555555", size=9)
     for (name, labels), colour in zip(answers.items(), ("#1f5fbf", "#c2571a"), strict=True):
         right = 100 * np.convolve(labels == log.second.y, np.full(SPAN, 1 / SPAN), "valid")
         axes.plot(np.arange(len(right)) + SPAN, right, color=colour, label=f"{name}: {log.accuracy(labels):.0f}%")
-    axes.set(xlim=(0, len(log.second)), ylim=(20, 112), yticks=range(20, 101, 20))
+    axes.set(xlim=(0, len(log.second)), ylim=(0, 120), yticks=range(0, 101, 20))
     axes.set(xlabel="Readings after the end of the log", ylabel=f"% right of the last {SPAN}")
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     figure.savefig(output)
