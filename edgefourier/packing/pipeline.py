@@ -31,6 +31,7 @@ from edgefourier.packing.inputs import Rows, plain_rows
 from edgefourier.packing.like import fingerprint_like, require_classes, schema_like
 from edgefourier.packing.normal.build import pack_normal
 from edgefourier.packing.options import Options
+from edgefourier.packing.overlap import with_caution
 from edgefourier.packing.passes import learn_all, name_sources, open_all, require_some, sample_all, survey_all
 from edgefourier.progress import Progress, silent
 
@@ -79,7 +80,7 @@ def pack_sources(
 
     if like is not None:
         warn_if_larger(packed.model, like)
-    return packed
+    return with_caution(packed, logs[0])
 
 
 def pack_logs(

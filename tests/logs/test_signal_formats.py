@@ -11,6 +11,7 @@ import numpy as np
 import openpyxl
 import pytest
 from scipy.io import wavfile
+from scipy.signal import lfilter
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs import ReadOptions, read_log
@@ -85,6 +86,38 @@ def test_a_window_on_each_line_is_so_many_samples_of_one_take(take, separator):
     with pytest.warns(UserWarning, match="no header"):
         [block] = read_log("a.csv", ReadOptions(labelled=False, sampling=Sampling(16, 8))).blocks()
     assert (np.flatnonzero(np.diff(block.recordings)).tolist(), len(set(block.takes))) == ([15, 31, 47], 1)
+
+
+def buffers(channels, levels=0, memory=0.9):
+    """Forty lines of 64 samples each."""
+    noise = np.random.default_rng(0).normal(size=(40 * 64, channels))
+    return [" ".join(map(str, line)) for line in (lfilter([1], [1, -memory], noise, 0) + levels).reshape(40, -1)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "window"),
+    [
+        (buffers(3), 32),
+        (buffers(3), 16),
+        (buffers(1), 16),
+        (buffers(2, memory=-0.7), 32),
+        (buffers(3, [0, 0, 50], memory=0), 32),
+        (buffers(3, [0, 0, 50]), 192),
+    ],
+    ids=["a half", "a quarter", "one channel", "a shrill signal", "at rest", "the whole line"],
+)
+def test_a_window_that_is_not_the_buffers_length_is_refused_with_that(take, lines, window):
+    with pytest.raises(EdgefourierError, match="pass --window 64,"):
+        take({"a.csv": lines, "b.csv": lines}, label_from="file", sampling=Sampling(window, 8))
+    assert len(take(label_from="file", sampling=Sampling(64, 8)).rows) == 2 * 40 * 64
+
+
+@pytest.mark.parametrize("phases", [[0, 2.094, 4.189], [0, 0, 0], [0, 1, 0.5, 1.5]], ids=["a motor", "one axle", "two sensors"])
+def test_channels_that_resemble_each_other_are_still_channels(take, phases):
+    samples = np.sin(0.1 * np.arange(40 * 64)[:, None] + phases)
+    samples += np.random.default_rng(0).normal(0, 0.1, samples.shape)
+    np.save("a.npy", samples.reshape(40, -1))
+    assert len(take(labelled=False, sampling=Sampling(64, 8)).inputs) == len(phases)
 
 
 def recording(values, names=("accX", "accY")):

@@ -8,6 +8,7 @@ from takes import PACES, shaking, write_takes
 import edgefourier
 from edgefourier.cli import model_views
 from edgefourier.packing.forecast import TOO_SHORT, TOO_UNIFORM, TOO_VARIED
+from edgefourier.packing.overlap import OVERLAPPING
 
 
 def wearer(number, rows=300):
@@ -72,6 +73,19 @@ def test_nor_does_one_recording_in_which_the_classes_take_turns():
     random, kinds = np.random.default_rng(0), [*PACES] * 8
     log = pd.DataFrame(np.vstack([shaking(random, kind, 400) for kind in kinds]), columns=[*"xyz"])
     assert edgefourier.pack(log, np.repeat(kinds, 400), window=64).forecast.caution == TOO_UNIFORM
+
+
+@pytest.mark.parametrize(("hop", "grouped"), [(8, False), (48, False), (64, False), (32, True)])
+@pytest.mark.slow
+def test_nor_do_shuffled_windows_that_share_samples_unless_groups_part_them(hop, grouped):
+    random, kinds = np.random.default_rng(0), [*PACES] * 3
+    takes = [shaking(random, kind, 64 + 49 * hop) for kind in kinds]
+    windows = np.array([take[start : start + 64] for take in takes for start in range(0, 50 * hop, hop)])
+    order, groups = random.permutation(len(windows)), np.arange(len(windows)) // 150
+    model = edgefourier.pack(windows[order], np.repeat(kinds, 50)[order], group=groups[order] if grouped else None)
+    is_leaky = hop < 64 and not grouped
+    assert model.forecast.caution == (OVERLAPPING if is_leaky else None)
+    assert ("cannot tell" in said(model)) == is_leaky
 
 
 def test_a_few_perfect_takes_do_not_promise_perfection(tmp_path):

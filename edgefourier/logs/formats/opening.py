@@ -35,7 +35,7 @@ def open_readers(source: Source, options: ReadOptions, spooling: bool = False) -
         files = source.files[done : (done := done + max(1, len(reader.files)))]
         reader, later = spool.keep(reader) if spool and reader.costly else (reader, reader)
         kept += [later] * bool(spool)
-        samples = as_samples(reader, options)
+        samples = as_samples(reader, options, check=spooling)
         if options.header is None and reader.printed and not reader.named and done == len(files):
             channels = f"each line is taken for {samples.window:,} samples of {len(samples.columns)} channels"
             what = channels if samples.window else "its columns are called x0, x1, ..."
