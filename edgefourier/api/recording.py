@@ -156,15 +156,11 @@ def _with_silences(data: Iterator[bytes], mark: bytes) -> Iterator[bytes]:
 @contextmanager
 def _interruption() -> Iterator[threading.Event]:
     """Ctrl-C only sets a flag, since an exception could fall between reading a line and writing it."""
-    from pyarrow import enable_signal_handlers
-
     asked = threading.Event()
     signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     before = {number: signal.signal(number, lambda *_: asked.set()) for number in signals}
-    enable_signal_handlers(False)  # Arrow's own, while it splits a line, would raise or swallow the signal.
     try:
         yield asked
     finally:
-        enable_signal_handlers(True)
         for number, handler in before.items():
             signal.signal(number, handler)

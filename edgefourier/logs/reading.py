@@ -67,10 +67,11 @@ class SourceLog:
 
 
 class Numbering:
-    """One pass over one reader."""
+    """One pass over one reader. On its own, it is a `Log` that can be read once."""
 
     def __init__(self, reader: Reader, schema: Schema, options: ReadOptions) -> None:
-        self._reader, self._schema, self._options = reader, schema, (options := recalled(options, schema, reader))
+        self.name, self.schema = reader.name, schema
+        self._reader, self._options = reader, (options := recalled(options, schema, reader))
         self._match, self._markers = match_columns(reader, schema, options), reader.markers(options)
         self._lenient = Names([column.name for column in schema.inputs], "the model").find_all(options.numeric)
         self._units, self._warned = dict[int, str](), set[int]()
@@ -78,9 +79,10 @@ class Numbering:
         taken |= Names(reader.columns, reader.name).find_all(options.ignore)
         self._spare = [at for at in range(len(reader.columns)) if at not in taken]
 
-    def blocks(self, timeline: Timeline) -> Iterator[Block]:
+    def blocks(self, timeline: Timeline | None = None) -> Iterator[Block]:
+        timeline = timeline or Timeline(Seen(), np.zeros(1, np.intp))
         timeline.open(self._reader, self._options, self._spare)
-        reader, schema, match, step = self._reader, self._schema, self._match, block_rows(len(self._schema.inputs))
+        reader, schema, match, step = self._reader, self.schema, self._match, block_rows(len(self.schema.inputs))
         known = {
             at: Vocabulary(words) for number, at in match.inputs.items() if (words := schema.inputs[number].categories)
         }
@@ -127,7 +129,7 @@ class Numbering:
         values, words = chunk.measures(at, self._units.get(at, ""))
         if reader.printed and at not in self._units:
             if unit := chunk.shared_unit(values, words):
-                old = "".join(self._schema.notes.get("units", "").split(" ")[number:][:1])
+                old = "".join(self.schema.notes.get("units", "").split(" ")[number:][:1])
                 if old not in ("", unit):
                     raise EdgefourierError(
                         f"{reader.name} has {reader.columns[at]!r} in the unit {unit!r}, and the model in {old!r}"
@@ -159,7 +161,7 @@ class Numbering:
             self._warned.add(at)
             text = coded.words[coded.codes[np.argmax(codes == UNKNOWN_CLASS)]]
             problem = (
-                f"label {listing([text])} is not one of the classes ({listing(self._schema.classes)}); "
+                f"label {listing([text])} is not one of the classes ({listing(self.schema.classes)}); "
                 "such rows are never learnt from, and count as misses"
                 if at == self._match.label
                 else f"the model has no category {listing([text])} in {self._reader.columns[at]!r}, so it is missing"

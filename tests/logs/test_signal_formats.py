@@ -112,7 +112,9 @@ def test_a_window_that_is_not_the_buffers_length_is_refused_with_that(take, line
     assert len(take(label_from="file", sampling=Sampling(64, 8)).rows) == 2 * 40 * 64
 
 
-@pytest.mark.parametrize("phases", [[0, 2.094, 4.189], [0, 0, 0], [0, 1, 0.5, 1.5]], ids=["a motor", "one axle", "two sensors"])
+@pytest.mark.parametrize(
+    "phases", [[0, 2.094, 4.189], [0, 0, 0], [0, 1, 0.5, 1.5]], ids=["a motor", "one axle", "two sensors"]
+)
 def test_channels_that_resemble_each_other_are_still_channels(take, phases):
     samples = np.sin(0.1 * np.arange(40 * 64)[:, None] + phases)
     samples += np.random.default_rng(0).normal(0, 0.1, samples.shape)

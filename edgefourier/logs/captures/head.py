@@ -1,7 +1,7 @@
 """The shape of a text's rows, which is the commonest among its first lines."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import repeat
 from math import isnan
@@ -9,7 +9,7 @@ from math import isnan
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.captures.header import find_header
 from edgefourier.logs.captures.shape import Shape
-from edgefourier.logs.captures.syntax import COMMENT, Row, Syntax, commonest, find_syntax
+from edgefourier.logs.captures.syntax import COMMENT, Syntax, commonest, find_syntax
 from edgefourier.logs.captures.text import DAMAGE, Text
 from edgefourier.logs.cells import parse_number
 from edgefourier.logs.chunks import Names
@@ -22,7 +22,7 @@ HEAD_LINES, _HEAD_CHARACTERS, _SAMPLE_CELLS = 400, 100_000, 2000
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:0,\d+|\d+,(?:\d\d?|\d{4,}))(?:[eE][-+]?\d+)?")
 
 
-def read_head(text: Text) -> Head:
+def _read_head(text: Text) -> Head:
     head: Head = []
     characters = 0
     for number, line in text.lines():
@@ -39,15 +39,15 @@ def read_head(text: Text) -> Head:
     return head
 
 
-def find_shape(text: Text, head: Head) -> Shape:
-    """Raise, naming the option that settles it, where the first lines can be read in more than one way."""
+def find_shape(text: Text, head: Head | None = None, syntax: Syntax | None = None) -> Shape:
+    """From the text's first lines, unless others are given, and by the syntax that they share, unless it is known.
+
+    Raise, naming the option that settles it, where they can be read in more than one way.
+    """
+    head = head or _read_head(text)
     numbers, lines = [number for number, _ in head], [line for _, line in head]
-    syntax = find_syntax(lines, text.options.separator).with_unit(lines, labelled=text.options.labelled)
-    return shape_of_rows(text, syntax, syntax.rows(numbers, syntax.plain(lines)), lines)
-
-
-def shape_of_rows(text: Text, syntax: Syntax, split: Iterable[Row], lines: Sequence[str] = ()) -> Shape:
-    """From the first rows that are not blank, and the `lines` that they were split from."""
+    syntax = syntax or find_syntax(lines, text.options.separator).with_unit(lines, labelled=text.options.labelled)
+    split = syntax.rows(numbers, syntax.plain(lines))
     if not (rows := [row._replace(cells=[cell.strip() for cell in row.cells]) for row in split]):
         raise EdgefourierError(f"{text.name} is empty")
     voters = [row for row in rows if row.cells[1:] or not (syntax.keys[1:] or COMMENT.match(row.cells[0]))]

@@ -4,14 +4,13 @@ import codecs
 import io
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain
-from typing import ClassVar
 
 import numpy as np
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
-from edgefourier.logs.captures.head import HEAD_LINES, Head, find_shape, read_head
+from edgefourier.logs.captures.head import HEAD_LINES, Head, find_shape
 from edgefourier.logs.captures.shape import Shape
 from edgefourier.logs.captures.syntax import find_syntax, is_prose
 from edgefourier.logs.captures.text import DAMAGE, MAX_LINE, Text
@@ -20,47 +19,17 @@ from edgefourier.logs.formats.delimited import open_delimited
 from edgefourier.logs.formats.nanoedge import as_samples
 from edgefourier.logs.options import ReadOptions
 from edgefourier.logs.reading import Numbering
-from edgefourier.logs.schema import Block, Log, Schema
-from edgefourier.logs.takes import Seen, Timeline
+from edgefourier.logs.schema import Log, Schema
 
 AGREEING = 6
 """So many lines of numbers in a run are rows, and no banner."""
 
 
-@dataclass(frozen=True)
-class Stream(Text):
-    """Text that is read once, and that can be looked at before."""
-
-    live: ClassVar[bool] = True
-    arriving: Iterator[str]
-    seen: list[str] = field(default_factory=list)
-
-    def read(self, characters: int) -> Iterator[str]:
-        return chain(["".join(self.seen)], self.arriving)
-
-    def head(self) -> Head:
-        """The lines that have come so far."""
-        so_far = replace(self, arriving=iter(()))
-        return [(number, line) for number, line in so_far.lines() if line.strip() and DAMAGE not in line]
-
-
-@dataclass(frozen=True)
-class _LiveLog:
-    name: str
-    schema: Schema
-    rows: Numbering
-
-    def blocks(self) -> Iterator[Block]:
-        return self.rows.blocks(Timeline(Seen(), np.zeros(1, np.intp)))
-
-
 def whole_lines(data: Iterator[bytes], name: str, encoding: str) -> Iterator[str]:
     """For each part of data, the lines that it completes, if any; at last, what is left."""
+    rest = ""
     try:
-        decoder, rest = (
-            io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("surrogateescape"), True),
-            "",
-        )
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("surrogateescape"), True)
         for part in data:
             *lines, rest = (rest + decoder.decode(part)).split("\n")
             if len(rest) > MAX_LINE:
@@ -94,35 +63,31 @@ def open_stream(read: Callable[[], bytes], name: str, schema: Schema, options: R
     """A log whose blocks come as its lines do, once. This waits for the first line that the schema can take."""
     if options.label_from or options.pattern:
         raise EdgefourierError(f"--label-from or --pattern needs a file, and {name} has no name")
-    text = Stream(name, options, whole_lines(iter(read, b""), name, options.encoding))
-    for part in filter(None, text.arriving):
-        text.seen.append(part)
-        head = text.head()
-        for end in range(min(len(head), HEAD_LINES), 0, -1)[: min(AGREEING, part.count("\n") + 1)]:
-            if shape := _fitting_shape(text, head[:end], schema):
-                return _log(text, shape, schema)
-        if sum(seen.count("\n") for seen in text.seen) > HEAD_LINES:
+    arriving, seen = whole_lines(iter(read, b""), name, options.encoding), list[str]()
+    text, shape = Text(name, options, live=True).holding(seen), None
+    for part in filter(None, arriving):
+        seen[:] = ["".join(seen) + part]
+        head = [(number, line) for number, line in text.lines() if line.strip() and DAMAGE not in line]
+        ends = range(min(len(head), HEAD_LINES), 0, -1)[: min(AGREEING, part.count("\n") + 1)]
+        shape = next(filter(None, (_fitting_shape(text, head[:end], schema) for end in ends)), None)
+        if shape or seen[0].count("\n") > HEAD_LINES:
             break
-    # No line fits, so the way that a file is read says why.
-    return _log(text, find_shape(text, read_head(replace(text, arriving=iter(())))), schema)
+    # If no line fits, the way that a file is read says why.
+    return _log(text.holding(chain(seen, arriving)), shape or find_shape(text), schema)
 
 
-def _log(text: Stream, shape: Shape, schema: Schema) -> Log:
-    reader = as_samples(replace(open_delimited(text, shape), is_live=True), text.options)
-    return _LiveLog(text.name, schema, Numbering(reader, schema, text.options))
+def _log(text: Text, shape: Shape, schema: Schema) -> Log:
+    return Numbering(as_samples(open_delimited(text, shape), text.options), schema, text.options)
 
 
-def _fitting_shape(text: Stream, head: Head, schema: Schema) -> Shape | None:
+def _fitting_shape(text: Text, head: Head, schema: Schema) -> Shape | None:
     """Raise if the lines are plainly rows, and do not fit."""
-    run = 0
+    (number, line), run = head[-1], 0
+    alone = replace(text, options=replace(text.options, skip_lines="")).holding(["\n" * (number - 1) + line])
     try:
         with warnings.catch_warnings(action="ignore", category=EdgefourierWarning):
             shape, run = latest_shape(text, head)
-            alone = Stream(
-                text.name, replace(text.options, skip_lines=""), iter(()), ["\n" * (head[-1][0] - 1), head[-1][1]]
-            )
-            blocks = _log(alone, shape, schema).blocks()
-            return shape if any(not np.isnan(block.x).all() for block in blocks) else None
+            return shape if any(not np.isnan(block.x).all() for block in _log(alone, shape, schema).blocks()) else None
     except EdgefourierError:
         if run >= AGREEING:
             raise

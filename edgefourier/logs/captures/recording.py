@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.captures.head import HEAD_LINES, find_shape, read_head
+from edgefourier.logs.captures.head import HEAD_LINES, find_shape
 from edgefourier.logs.captures.live import AGREEING, latest_shape
 from edgefourier.logs.captures.shape import Shape
 from edgefourier.logs.captures.syntax import Syntax
-from edgefourier.logs.captures.text import DAMAGE, Text, TextFile
+from edgefourier.logs.captures.text import DAMAGE, Text, text_file
 from edgefourier.logs.cells import is_missing
 from edgefourier.logs.chunks import GAP, TAKE
 from edgefourier.logs.options import ReadOptions
@@ -160,8 +160,7 @@ def _shape_of_file(path: Path) -> Shape | None:
     if not path.is_file() or not (size := path.stat().st_size):
         return None
     try:
-        text = TextFile(str(path), ReadOptions(), size)
-        shape = find_shape(text, read_head(text))
+        shape = find_shape(text_file(str(path), ReadOptions(), size))
     except EdgefourierError as error:
         raise EdgefourierError(f"cannot add rows to {path}, so record to another file: {error}") from error
     if shape.syntax != Syntax(shape.syntax.separator):

@@ -1,5 +1,6 @@
 """How a line of text holds its cells: what separates them, and what a terminal or a sketch puts round them."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -7,10 +8,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.captures.text import DAMAGE
+from edgefourier.logs.captures.text import DAMAGE, MAX_LINE
 from edgefourier.logs.cells import is_value
-from edgefourier.logs.formats import arrow
-from edgefourier.logs.schema import MAX_INPUTS
 
 T = TypeVar("T", bound=Hashable)
 
@@ -48,6 +47,9 @@ _GREETING = re.compile(
     re.IGNORECASE,
 )
 _FEW_VALUES = 20
+
+# The module refuses long cells unless told, and an open quote makes one of all the lines that are split together.
+csv.field_size_limit(max(csv.field_size_limit(), 256 * MAX_LINE))
 
 
 class Row(NamedTuple):
@@ -107,11 +109,8 @@ class Syntax:
 
     def rows(self, numbers: Sequence[int], plain: Sequence[str]) -> Iterator[Row]:
         """Those that are not blank. If the last opens a quote that never closes, its `last_line` is 0."""
-        if not plain:
-            return
-        width, _ = commonest(line.count(self.mark) + 1 for line in plain)
-        text, start = "".join(plain).removesuffix("\n") + "\n", 0
-        for cells in arrow.split(text, self.mark, min(width, 2 * MAX_INPUTS)):
+        start = 0
+        for cells in csv.reader((line.removesuffix("\n") + "\n" for line in plain), delimiter=self.mark):
             joined = "".join(cells)
             end = start + joined.count("\n")
             if joined.strip():

@@ -1,15 +1,13 @@
 """Text, gzipped or not, as numbered lines in bounded batches."""
 
-import codecs
 import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO, ClassVar
 
 import numpy as np
 
@@ -34,12 +32,13 @@ class Text:
 
     name: str
     options: ReadOptions
-    live: ClassVar[bool] = False
+    read: Callable[[int], Iterable[str]] = lambda _: ()
+    """Gives the text, in runs of whole lines of about so many characters."""
+    live: bool = False
     """The lines come as they are printed, so what is wrong with one is said at once, and ends nothing."""
 
-    def read(self, characters: int) -> Iterator[str]:
-        """The text, in runs of whole lines of about that size."""
-        raise NotImplementedError
+    def holding(self, runs: Iterable[str]) -> "Text":
+        return replace(self, read=lambda _: runs)
 
     def batches(self, characters: int = 0) -> Iterator[tuple[int, str]]:
         """Runs of lines, each with the number of its first. A skipped line is blank.
@@ -90,50 +89,27 @@ class Text:
         warn(f"{self.name}, line {line}: left out the last line, which is cut off")
 
 
-@dataclass(frozen=True)
-class TextFile(Text):
-    size: int
-    """The bytes to read. A logger may have added more since."""
-
-    def read(self, characters: int) -> Iterator[str]:
-        try:
-            encoding = codecs.lookup(self.options.encoding).name
-            with Path(self.name).open("rb") as file:
-                start = io.BufferedReader(_Start(file, self.size))
-                data = gzip.GzipFile(fileobj=start) if self.name.lower().endswith(".gz") else start
-                with io.TextIOWrapper(data, encoding, "surrogateescape") as decoded:
-                    while text := decoded.read(characters):
-                        yield text + decoded.readline(MAX_LINE + 1)
-        except (LookupError, UnicodeError) as error:
-            raise EdgefourierError(f"cannot read {self.name}: {error}; check --encoding") from error
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise EdgefourierError(f"{self.name} is not a whole gzip file ({error}); copy it again") from error
-        except OSError as error:
-            raise EdgefourierError(f"cannot read {self.name}: {error.strerror}") from error
+def text_file(path: str, options: ReadOptions, size: int) -> Text:
+    """Its first `size` bytes. A logger may have added more since."""
+    return Text(path, options, partial(_read_file, path, size, options.encoding))
 
 
-@dataclass(frozen=True)
-class TextInMemory(Text):
-    content: str
+def _read_file(path: str, size: int, encoding: str, characters: int) -> Iterator[str]:
+    from pyarrow import PythonFile
 
-    def read(self, characters: int) -> Iterator[str]:
-        yield self.content
-
-
-class _Start(io.RawIOBase):
-    """The first bytes of a file."""
-
-    def __init__(self, file: BinaryIO, size: int) -> None:
-        self._file, self._left = file, size
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._file.read(min(len(buffer), self._left))
-        buffer[: len(data)] = data
-        self._left -= len(data)
-        return len(data)
+    try:
+        with Path(path).open("rb") as file:
+            start = PythonFile(file, "r").get_stream(0, size)
+            data = gzip.GzipFile(fileobj=start) if path.lower().endswith(".gz") else start
+            with io.TextIOWrapper(data, encoding, "surrogateescape") as decoded:
+                while text := decoded.read(characters):
+                    yield text + decoded.readline(MAX_LINE + 1)
+    except (LookupError, UnicodeError) as error:
+        raise EdgefourierError(f"cannot read {path}: {error}; check --encoding") from error
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise EdgefourierError(f"{path} is not a whole gzip file ({error}); copy it again") from error
+    except OSError as error:
+        raise EdgefourierError(f"cannot read {path}: {error.strerror or error}") from error
 
 
 def split_lines(text: str) -> list[str]:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.captures.text import DAMAGE, Text, split_lines
+from edgefourier.logs.captures.text import DAMAGE, Text
 from edgefourier.logs.chunks import Chunk, ColumnKind, Reader
 from edgefourier.logs.schema import block_rows
 
@@ -16,15 +17,12 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 def open_arff(file: Text) -> Reader:
     names: list[str] = []
-    omitted: list[str] = []
+    omitted: list[str] = []  # What each column holds where a sparse row leaves it out: zero, or its first category.
     declared: dict[int, ColumnKind] = {}
     literal: set[str] = set()
-    for number, line in file.lines():
-        if DAMAGE in line:
-            raise file.bad_row(number, file.not_text)
+    for number, line in _lines(file):
         keyword, *rest = _tokens(line) or [""]
         if keyword.lower() == "@data" and names:
-            rows = _Rows(file, number, tuple(omitted))
             return Reader(
                 name=file.name,
                 columns=tuple(names),
@@ -32,7 +30,7 @@ def open_arff(file: Text) -> Reader:
                 literal=frozenset(literal - {"?", ""}),
                 unit="line",
                 costly=True,
-                chunks=rows.chunks,
+                chunks=partial(_chunks, file, number, omitted),
             )
         if keyword.lower() in ("", "@relation"):
             continue
@@ -51,53 +49,43 @@ def open_arff(file: Text) -> Reader:
     raise EdgefourierError(f"{file.name} has no @data line: it is empty, cut off or not ARFF")
 
 
-@dataclass(frozen=True)
-class _Rows:
-    file: Text
-    data_line: int
-    omitted: tuple[str, ...]
-    """What each column holds where a sparse row leaves it out: zero, or the first category declared."""
-
-    def chunks(self, verbatim: Collection[int]) -> Iterator[Chunk]:
-        step = block_rows(len(self.omitted))
-        for first, text in self.file.batches():
-            batch = split_lines(text)
-            for start in range(max(0, self.data_line + 1 - first), len(batch), step):
-                lines = dict(enumerate(batch[start : start + step], first + start))
-                rows = {number: row for number, line in lines.items() if (row := self._row(number, line))}
-                if rows:
-                    open_ended = not lines[max(rows)].endswith(("\n", "}"))
-                    yield Chunk(list(zip(*rows.values(), strict=True)), list(rows), open_ended=open_ended)
-
-    def _row(self, number: int, line: str) -> list[str] | None:
-        """None for a comment, a blank line or a last line that is cut off."""
+def _lines(file: Text) -> Iterator[tuple[int, str]]:
+    for number, line in file.lines():
         if DAMAGE in line:
-            raise self.file.bad_row(number, self.file.not_text)
-        width, bare = len(self.omitted), line.rstrip().rstrip(",")
-        if bare and not _NEEDS_TOKENS.search(bare) and len(cells := bare.split(",")) == width:
-            return cells
-        tokens = _tokens(line)
-        if not tokens:
-            return None
-        if len(tokens) > 3 and tokens[-3] == "{":
-            del tokens[-3:]  # The row's weight.
-        if tokens[0] == "{" and tokens[-1] == "}":
-            return self._sparse_row(number, tokens[1:-1])
-        if tokens[0] != "{" and len(tokens) == width:
-            return list(map(_unquote, tokens))
-        if not line.endswith("\n") and (tokens[0] == "{" or len(tokens) < width):
-            self.file.note_cut_off(number)
-            return None
-        problem = "no closing brace" if tokens[0] == "{" else f"expected {width} values, found {len(tokens)}"
-        raise self.file.bad_row(number, problem)
+            raise file.bad_row(number, file.not_text)
+        yield number, line
 
-    def _sparse_row(self, number: int, tokens: list[str]) -> list[str]:
-        row = list(self.omitted)
-        if len(tokens) % 2 or not all(index.isdecimal() and int(index) < len(row) for index in tokens[::2]):
-            raise self.file.bad_row(number, f"expected pairs of an index below {len(row)} and a value")
-        for index, value in zip(tokens[::2], tokens[1::2], strict=True):
-            row[int(index)] = _unquote(value)
-        return row
+
+def _chunks(file: Text, data_line: int, omitted: list[str], _: Collection[int]) -> Iterator[Chunk]:
+    data = islice(_lines(file), data_line, None)
+    while lines := dict(islice(data, block_rows(len(omitted)))):
+        if rows := {number: row for number, line in lines.items() if (row := _row(file, number, line, omitted))}:
+            open_ended = not lines[max(rows)].endswith(("\n", "}"))
+            yield Chunk(list(zip(*rows.values(), strict=True)), list(rows), open_ended=open_ended)
+
+
+def _row(file: Text, number: int, line: str, omitted: list[str]) -> list[str] | None:
+    """None for a comment, a blank line or a last line that is cut off."""
+    width, bare = len(omitted), line.rstrip().rstrip(",")
+    if bare and not _NEEDS_TOKENS.search(bare) and len(cells := bare.split(",")) == width:
+        return cells
+    if not (tokens := _tokens(line)):
+        return None
+    if len(tokens) > 3 and tokens[-3] == "{":
+        del tokens[-3:]  # The row's weight.
+    if tokens[0] == "{" and tokens[-1] == "}":
+        indices, values = tokens[1:-1:2], tokens[2:-1:2]
+        if len(indices) != len(values) or not all(index.isdecimal() and int(index) < width for index in indices):
+            raise file.bad_row(number, f"expected pairs of an index below {width} and a value")
+        given = dict(zip(map(int, indices), map(_unquote, values), strict=True))
+        return list(map(given.get, range(width), omitted))
+    if tokens[0] != "{" and len(tokens) == width:
+        return list(map(_unquote, tokens))
+    if not line.endswith("\n") and (tokens[0] == "{" or len(tokens) < width):
+        file.note_cut_off(number)
+        return None
+    problem = "no closing brace" if tokens[0] == "{" else f"expected {width} values, found {len(tokens)}"
+    raise file.bad_row(number, problem)
 
 
 def _tokens(line: str) -> list[str]:

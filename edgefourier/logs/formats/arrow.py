@@ -1,6 +1,6 @@
-"""Apache Arrow splits delimited text into cells and parses its numbers. Here its arrays become a chunk's columns."""
+"""Apache Arrow parses delimited text that has no noise. Here its arrays become a chunk's columns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,29 +15,19 @@ _TEXT = pa.dictionary(pa.int32(), pa.string())
 
 def parse(text: str, separator: str, numeric: Sequence[bool], decimal: str) -> list[Cells]:
     """The columns, or none unless each row is whole and has numbers where they belong."""
+    data, types = text.encode(), {str(at): pa.float64() if is_so else _TEXT for at, is_so in enumerate(numeric)}
     try:
-        table = _read(text, separator, [pa.float64() if is_so else _TEXT for is_so in numeric], decimal)
+        table = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=list(types)),
+            csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                check_utf8=False, column_types=types, null_values=["", "?", "NA"], decimal_point=decimal
+            ),
+        )
     except pa.ArrowInvalid:
         return []
     return [as_cells(column) for column in table.columns]
-
-
-def split(text: str, separator: str, width: int) -> Iterator[Sequence[str]]:
-    """The cells of each row, blank ones too. It is quickest for rows of `width` cells."""
-    others: dict[int, tuple[str, int]] = {}
-
-    def set_aside(row: Any) -> str:
-        others[row.number - 1] = row.text, row.actual_columns
-        return "skip"
-
-    table = _read(text, separator, [pa.string()] * width, on_other_width=set_aside)
-    usual = zip(*(column.to_pylist() for column in table.columns), strict=True)
-    for number in range(table.num_rows + len(others)):
-        if number in others:
-            row, cells = others[number]
-            yield next(split(f"{row}\n", separator, cells)) if '"' in row else row.split(separator)
-        else:
-            yield next(usual)
 
 
 def as_cells(column: Any) -> Cells:
@@ -62,26 +52,3 @@ def _values(array: Any, null: float) -> NDArray[Any]:
         return values
     valid = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")[array.offset :]
     return np.where(valid[: len(array)], values, null)
-
-
-def _read(
-    text: str,
-    separator: str,
-    types: Sequence[Any],
-    decimal: str = ".",
-    on_other_width: Callable[[Any], str] | None = None,
-) -> Any:
-    data, names = text.encode(), list(map(str, range(len(types))))
-    return csv.read_csv(
-        pa.BufferReader(data),
-        csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-        csv.ParseOptions(
-            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_other_width
-        ),
-        csv.ConvertOptions(
-            check_utf8=False,
-            column_types=dict(zip(names, types, strict=True)),
-            null_values=["", "?", "NA"],
-            decimal_point=decimal,
-        ),
-    )

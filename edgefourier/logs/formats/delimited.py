@@ -7,10 +7,10 @@ from functools import reduce
 
 import numpy as np
 
-from edgefourier.logs.captures.head import find_shape, read_head
+from edgefourier.logs.captures.head import find_shape
 from edgefourier.logs.captures.noise import Noise
 from edgefourier.logs.captures.shape import Shape
-from edgefourier.logs.captures.syntax import COMMENT, OPEN_QUOTE, Row
+from edgefourier.logs.captures.syntax import COMMENT, OPEN_QUOTE
 from edgefourier.logs.captures.text import DAMAGE, MAX_LINE, Text, count_lines, marked, split_lines
 from edgefourier.logs.chunks import Chunk, ColumnKind, Reader
 from edgefourier.logs.formats import arrow
@@ -20,12 +20,7 @@ _INFLUX = ("result", "table", "_measurement")
 
 
 def open_delimited(text: Text, shape: Shape | None = None) -> Reader:
-    rows = _Rows(text, shape or find_shape(text, read_head(text)))
-    return replace(text_reader(text, rows.shape), chunks=rows.chunks, dropped=rows.dropped, rates=rows.rates)
-
-
-def text_reader(text: Text, shape: Shape) -> Reader:
-    """With no rows yet."""
+    rows = _Rows(text, shape := shape or find_shape(text))
     own = _INFLUX if shape.columns[:3] == ("", "result", "table") else ()
     return Reader(
         name=text.name,
@@ -35,13 +30,16 @@ def text_reader(text: Text, shape: Shape) -> Reader:
         unit="line",
         printed=True,
         costly=True,
-        chunks=lambda _: iter(()),
+        is_live=text.live,
+        chunks=rows.chunks,
+        dropped=rows.dropped,
+        rates=rows.rates,
     )
 
 
 def open_together(first: Text, names: Sequence[str], contents: Sequence[bytes]) -> Reader | None:
     """Small files as one, if all have the first's header and then only rows of its shape. They are parsed at one go."""
-    shape = find_shape(first, read_head(first))
+    shape = find_shape(first)
     header = contents[0][: contents[0].find(b"\n") + 1] * (shape.first_line - 1)
     if shape.header_line > 1 or shape.first_line > 2 or not all(data.startswith(header) for data in contents):
         return None
@@ -63,16 +61,7 @@ def open_together(first: Text, names: Sequence[str], contents: Sequence[bytes]) 
 
     origins = tuple(zip(names, (before[:-1] - bool(header)).tolist(), strict=True))
     rates = {names[int(np.searchsorted(before, line)) - 1]: rate for line, rate in noise.rates.items()}
-    return replace(text_reader(first, shape), chunks=chunks, files=origins, dropped=noise.lines, rates=rates)
-
-
-def as_chunk(rows: list[Row], decimal: str, open_ended: bool = False) -> Chunk:
-    return Chunk(list(zip(*(row.cells for row in rows), strict=False)), [row.line for row in rows], decimal, open_ended)
-
-
-def refuse_totals(text: Text, chunk: Chunk) -> None:
-    if (totals := _totals(chunk)) and chunk.texts(0)[-1] in totals and chunk.counts(0)[chunk.texts(0)[-1]] == 1:
-        raise text.bad_row(int(chunk.places[-1]), "this looks like a row of totals")
+    return replace(open_delimited(first, shape), chunks=chunks, files=origins, dropped=noise.lines, rates=rates)
 
 
 def _totals(chunk: Chunk) -> list[str]:
@@ -99,7 +88,8 @@ class _Rows:
                 chunk, rest = self._sift(first, split_lines(text), noise)
             self.rates.update({f"{self.text.name}, line {line},": rate for line, rate in noise.rates.items()})
             if chunk:
-                refuse_totals(self.text, chunk)
+                if (totals := _totals(chunk)) and (last := chunk.texts(0)[-1]) in totals and chunk.counts(0)[last] == 1:
+                    raise self.text.bad_row(int(chunk.places[-1]), "this looks like a row of totals")
                 marks = [mark for mark in noise.marks if mark[0] < chunk.places[-1]]
                 del noise.marks[: len(marks)]
                 yield replace(chunk, marks=marks)
@@ -164,7 +154,8 @@ class _Rows:
                 raise self.text.bad_row(row.line, OPEN_QUOTE)
         kept = noise.rows((row, lines[row.line - first]) for row in rows)
         open_ended = bool(kept) and not lines[kept[-1].last_line - first].endswith("\n")
-        return as_chunk(kept, self.shape.decimal, open_ended), rest
+        columns = list(zip(*(row.cells for row in kept), strict=False))
+        return Chunk(columns, [row.line for row in kept], self.shape.decimal, open_ended), rest
 
 
 def _has_blank_row(chunk: Chunk, numeric: set[int]) -> bool:

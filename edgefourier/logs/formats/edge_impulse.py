@@ -39,7 +39,7 @@ def open_edge_impulse(file: Text, is_cbor: bool) -> Reader:
 
 
 def _json_text(file: Text) -> str:
-    text = next(file.read(MAX_JSON_CHARACTERS), "").removeprefix("\ufeff")
+    text = next(iter(file.read(MAX_JSON_CHARACTERS)), "").removeprefix("\ufeff")
     if len(text) > MAX_JSON_CHARACTERS or sum(map(text.count, ",[{")) > MAX_JSON_VALUES:
         raise EdgefourierError(
             f"{file.name} is over the limit for JSON, of {MAX_JSON_CHARACTERS:,} characters and "

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgefourier.errors import EdgefourierError, warn
-from edgefourier.logs.captures.text import TextFile
+from edgefourier.logs.captures.text import Text, text_file
 from edgefourier.logs.chunks import Cells, Chunk, Coded, Names, OnDemand, Reader, encode
 from edgefourier.logs.formats.arff import open_arff
 from edgefourier.logs.formats.foreign import refuse_foreign
@@ -67,7 +67,7 @@ def open_file(file: LogFile, options: ReadOptions) -> Reader:
         if kind in WORKBOOKS:
             from edgefourier.logs.formats.workbook import open_workbook
 
-            return open_workbook(file.path, text.options)
+            return open_workbook(text)
         if kind in (".json", ".cbor"):
             from edgefourier.logs.formats.edge_impulse import open_edge_impulse
 
@@ -85,8 +85,8 @@ def open_file(file: LogFile, options: ReadOptions) -> Reader:
     return open_delimited(text)
 
 
-def _text(file: LogFile, options: ReadOptions) -> TextFile:
-    return TextFile(file.path, options if file.label is None else replace(options, labelled=False), file.size)
+def _text(file: LogFile, options: ReadOptions) -> Text:
+    return text_file(file.path, options if file.label is None else replace(options, labelled=False), file.size)
 
 
 def _open_files(files: Sequence[LogFile], options: ReadOptions) -> Iterator[Reader]:

@@ -3,23 +3,21 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from edgefourier.errors import EdgefourierError, warn
-from edgefourier.logs.captures.head import HEAD_LINES, shape_of_rows
-from edgefourier.logs.captures.noise import Noise
-from edgefourier.logs.captures.syntax import Row, Syntax
-from edgefourier.logs.captures.text import Text, TextInMemory
+from edgefourier.logs.captures.head import find_shape
+from edgefourier.logs.captures.syntax import Syntax
+from edgefourier.logs.captures.text import Text
 from edgefourier.logs.cells import spell
-from edgefourier.logs.chunks import Chunk, Reader
-from edgefourier.logs.formats.delimited import as_chunk, open_delimited, refuse_totals, text_reader
-from edgefourier.logs.options import ReadOptions
-from edgefourier.logs.schema import block_rows
+from edgefourier.logs.chunks import Reader
+from edgefourier.logs.formats.delimited import open_delimited
 from edgefourier.text import listing
 
 MAX_CELLS = 1 << 23
@@ -27,8 +25,9 @@ _EXCEL_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _OPEN_TAG = re.compile(rb'<table:(table|table-row|(?:covered-)?table-cell)(?=[ />])(?:[^>]*?-repeated="(\d+)")?([^>]*)')
 
 
-def open_workbook(path: str, options: ReadOptions) -> Reader:
+def open_workbook(file: Text) -> Reader:
     """The longest of its visible sheets."""
+    path = file.name
     try:
         _check_extent(path)
         with CalamineWorkbook.from_path(path) as book:
@@ -46,32 +45,20 @@ def open_workbook(path: str, options: ReadOptions) -> Reader:
     if others := [own.name for own in sheets if own is not sheet] + hidden:
         message = f"{path}: read the longest visible sheet, {sheet.name!r}, and left out {listing(others)}"
         warn(f"{message}; to use those, save each as a file")
-    text = Text(path, options)
-    if sheet.width == 1:  # It may be lines that were pasted from a terminal.
-        lines = (f"{spell(row[0])}\n" for row in sheet.to_python())
-        return open_delimited(TextInMemory(path, options, "\n" * (sheet.start or [0])[0] + "".join(lines)))
-    shape = shape_of_rows(text, Syntax("\t"), islice(_rows(text, sheet), HEAD_LINES))
-    reader = text_reader(text, shape)
-
-    def chunks(_: Collection[int]) -> Iterator[Chunk]:
-        noise, rows, count = Noise(text, shape), _rows(text, sheet), 0
-        while some := [(row, f"{' '.join(row.cells)}\n") for row in islice(rows, block_rows(8 * sheet.width))]:
-            noise.add_title((row.line, line, row.cells) for row, line in some if row.line < shape.header_line)
-            if chunk := as_chunk(noise.rows(each for each in some if each[0].line >= shape.first_line), shape.decimal):
-                refuse_totals(text, chunk)
-                count += len(chunk)
-                yield chunk
-        noise.report(count)
-        reader.dropped.update(noise.lines)
-
-    return replace(reader, chunks=chunks)
+    text = replace(file, read=partial(_lines, sheet))
+    # A single column may be lines that were pasted from a terminal, and only then is there a syntax to find.
+    return open_delimited(text, find_shape(text, syntax=Syntax("\t") if sheet.width > 1 else None))
 
 
-def _rows(text: Text, sheet: Any) -> Iterator[Row]:
-    """Those that are not blank, by their numbers in the sheet."""
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        if row.count("") < len(row) and not text.skips(number):
-            yield Row(number, number, [" ".join(spell(cell).split("\n")).replace("\r", "") for cell in row])
+def _lines(sheet: Any, characters: int) -> Iterator[str]:
+    """A line for each row, with tabs between its cells."""
+
+    def cell(value: object) -> str:
+        text = spell(value).replace("\n", " ").replace("\r", "")
+        return '"' + text.replace('"', '""') + '"' if sheet.width > 1 and ('"' in text or "\t" in text) else text
+
+    lines = ("\t".join(map(cell, row)) + "\n" for row in sheet.iter_rows())
+    return iter(lambda: "".join(islice(lines, 1 + characters // (8 * sheet.width))), "")
 
 
 def _check_extent(path: str) -> None:
