@@ -79,10 +79,8 @@ class Chunk:
             return Coded(codes, list(map(spell, values)))
         if not isinstance(cells, Coded):
             return encode(cells)
-        stripped = encode(cells.words)
-        return Coded(
-            cells.codes if len(stripped.words) == len(cells.words) else stripped.codes[cells.codes], stripped.words
-        )
+        codes, words = encode(cells.words)
+        return Coded(cells.codes if len(words) == len(cells.words) else codes[cells.codes], words)
 
     def texts(self, column: int) -> list[str]:
         codes, words = self.coded(column)

@@ -1,9 +1,8 @@
 """Sources as a `Log`: their columns matched to a schema, and their cells numbered by it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +22,6 @@ from edgefourier.logs.schema import UNKNOWN_CLASS, UNLABELLED, Block, Schema, bl
 from edgefourier.logs.sources import Logs, Source, name_of, names_in
 from edgefourier.logs.takes import Seen, Timeline
 from edgefourier.text import listing
-
-_Integer = TypeVar("_Integer", np.int32, np.int64)
 
 
 def read_log(logs: Logs, options: ReadOptions = DEFAULT_OPTIONS) -> "SourceLog":
@@ -97,19 +94,12 @@ class Numbering:
                 number: self._categories(chunk, at, known[at]) if at in known else self._numbers(chunk, number)
                 for number, at in match.inputs.items()
             }
-            is_labelled = match.label is not None and schema.classes
-            y = (
-                self._codes(chunk, match.label or 0, classes)
-                if is_labelled
-                else np.full(len(chunk), UNLABELLED, np.int32)
-            )
-            marked = {"group": chunk.groups} | {flag: chunk.coded(at) for flag, at in self._markers.items()}
-            for text in own.words if (own := marked["group"]) else ():
-                timeline.seen.groups.setdefault(mark(text), "" if is_missing(text) else text)
-            groups, recordings = (
-                own and _by_word(own, mark, np.int64) for own in map(marked.get, ("group", "recording"))
-            )
-            breaks, takes = timeline.mark(chunk, y, recordings)
+            y = np.full(len(chunk), UNLABELLED, np.int32)
+            if match.label is not None and schema.classes:
+                y = self._codes(chunk, match.label, classes)
+            marked = {flag: chunk.coded(at) for flag, at in self._markers.items()}
+            groups = _marks(marked.get("group", chunk.groups), timeline.seen.groups)
+            breaks, takes = timeline.mark(chunk, y, _marks(marked.get("recording"), {}))
             timeline.check_stated_rates()
             # Windows that come in an array may have been cut from one take, or from many.
             marks = groups, breaks, None if reader.is_windows else takes
@@ -156,7 +146,8 @@ class Numbering:
             found = known.find(text)
             return (UNLABELLED if is_missing(text) else UNKNOWN_CLASS) if found is None else found
 
-        codes = _by_word(coded := chunk.coded(at), number, np.int32)
+        coded = chunk.coded(at)
+        codes = np.array(list(map(number, coded.words)), np.int32).take(coded.codes)
         if at not in self._warned and UNKNOWN_CLASS in codes:
             self._warned.add(at)
             text = coded.words[coded.codes[np.argmax(codes == UNKNOWN_CLASS)]]
@@ -170,6 +161,11 @@ class Numbering:
         return codes
 
 
-def _by_word(column: Coded, number: Callable[[str], int], kind: type[_Integer]) -> NDArray[_Integer]:
-    numbers = np.array(list(map(number, column.words)), kind)
-    return numbers.repeat(len(column.codes)) if len(numbers) == 1 else numbers.take(column.codes)
+def _marks(column: Coded | None, spellings: dict[int, str]) -> NDArray[np.int64] | None:
+    """Each row's `mark`. `spellings` gains the first of each."""
+    if column is None:
+        return None
+    marks = list(map(mark, column.words))
+    for own, text in zip(marks, column.words, strict=True):
+        spellings.setdefault(own, "" if is_missing(text) else text)
+    return np.array(marks, np.int64).take(column.codes)

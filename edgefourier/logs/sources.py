@@ -47,8 +47,8 @@ class Spool:
     def keep(self, reader: Reader) -> tuple[Reader, Reader]:
         """A reader that fills the spool, and one that reads from it afterwards."""
         offsets: list[int] = []
-        ways = partial(self._write, reader.chunks, offsets), partial(self._read, offsets)
-        return replace(reader, chunks=ways[0]), replace(reader, chunks=ways[1])
+        filling = replace(reader, chunks=partial(self._write, reader.chunks, offsets))
+        return filling, replace(reader, chunks=partial(self._read, offsets))
 
     def _write(self, chunks: Chunks, offsets: list[int], verbatim: Collection[int]) -> Iterator[Chunk]:
         for chunk in chunks(verbatim):

@@ -49,11 +49,8 @@ class Timeline:
 
     def open(self, reader: Reader, options: ReadOptions, spare: Sequence[int]) -> None:
         """Go on to the next reader. `spare` are its columns that are not read otherwise, and may be clocks."""
-        self._reader, self._sampling, self._clock = (
-            reader,
-            options.sampling,
-            options.sampling and options.sampling.clock,
-        )
+        self._reader, self._sampling = reader, options.sampling
+        self._clock = options.sampling and options.sampling.clock
         known = Names(reader.columns, reader.name).find_all([self._clock.column] if self._clock else [])
         self._at = min(known.intersection(spare), default=None)
         self._spare = [at for at in spare if is_time(reader.columns[at]) or seconds_in(reader.columns[at])]
@@ -64,7 +61,9 @@ class Timeline:
         """A block's `recordings` and `takes`, from the marks of the column of `--recording`, if there is one."""
         starts = np.zeros(1, np.intp) if chunk.files is None else run_starts(chunk.files)
         files = self._first_file + (starts if chunk.files is None else chunk.files[starts])
-        opens, window = starts[files != self._file], self._reader.window
+        is_new, window = files != self._file, self._reader.window
+        opens = starts[is_new]
+        self.seen.first_rows.update(zip(files[is_new].tolist(), (self._rows + opens).tolist(), strict=True))
         begins = opens if recordings is None else np.union1d(opens, run_starts(recordings, self._mark))
         breaks = [np.searchsorted(chunk.places, [line for line, _ in chunk.marks]) if chunk.marks else starts[:0]]
         begins = np.union1d(begins, breaks[0][np.array([word == TAKE for _, word in chunk.marks], np.bool_)])
@@ -74,16 +73,12 @@ class Timeline:
             self._find_clock(chunk, self._sampling)
         if self._clock and self._at is not None:
             times = clock_times(chunk, self._at)[0]
-            for file, first, last in zip(
-                files.tolist(), np.fmin.reduceat(times, starts), np.fmax.reduceat(times, starts), strict=True
-            ):
+            earliest, latest = np.fmin.reduceat(times, starts), np.fmax.reduceat(times, starts)
+            for file, first, last in zip(files.tolist(), earliest, latest, strict=True):
                 least, most = self.seen.spans.get(file, (first, last))
                 self.seen.spans[file] = np.fmin(least, first), np.fmax(most, last)
             jumps, restarts = self._follow(chunk, times, y, begins, self._clock)
             begins, breaks = np.union1d(begins, restarts) if recordings is None else begins, [*breaks, jumps]
-        self.seen.first_rows.update(
-            zip(files[files != self._file].tolist(), (self._rows + opens).tolist(), strict=True)
-        )
         breaks_at = np.unique(np.concatenate([begins, *breaks]))
         runs = np.union1d([0], breaks_at[breaks_at < len(chunk)])
         file = np.searchsorted(starts, runs, "right") - 1
@@ -92,14 +87,13 @@ class Timeline:
         takes += (files[file] == self._file) * (self._take + (0 in begins))
         self._file, self._take, self._breaks, self._label = files[-1], takes[-1], counts[-1], y[-1]
         self._mark, self._rows = 0 if recordings is None else recordings[-1], self._rows + len(chunk)
-        return spread(counts, runs, len(chunk)), spread(
-            self._first_takes[files[file]] * TAKES_PER_LOG + takes, runs, len(chunk)
-        )
+        takes += self._first_takes[files[file]] * TAKES_PER_LOG
+        return spread(counts, runs, len(chunk)), spread(takes, runs, len(chunk))
 
     def check_stated_rates(self) -> None:
         """Unless a clock has told the rate, which is surer than what `record` measured."""
-        expected = self._sampling and self._sampling.rate
-        for place, rate in self._reader.rates.items() if expected and not self._has_rate else ():
+        expected = not self._has_rate and self._sampling and self._sampling.rate
+        for place, rate in self._reader.rates.items():
             if expected and max(rate / expected, expected / rate) > _STATED_SLACK:
                 raise _other_rate(place, f"{rate:,.5g} Hz", f"{expected:,.5g} Hz")
 

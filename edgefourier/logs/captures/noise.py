@@ -1,16 +1,15 @@
-"""The lines of a text that are not rows: each is counted and reported, and too many are refused."""
+"""The cleaning of a capture: lines that are not rows are left out, counted and reported, and too many are refused."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from edgefourier.errors import warn
 from edgefourier.logs.captures.shape import Shape
-from edgefourier.logs.captures.syntax import COMMENT, Row
+from edgefourier.logs.captures.syntax import COMMENT, OPEN_QUOTE, Row
 from edgefourier.logs.captures.text import DAMAGE, Text
 from edgefourier.logs.cells import is_value
-from edgefourier.logs.chunks import COMMENTED, GAP, TAKE, UNLIKE
+from edgefourier.logs.chunks import COMMENTED, GAP, TAKE, UNLIKE, Chunk
 from edgefourier.text import count, listing
 
 MOST_NOISE = 0.05
@@ -35,7 +34,27 @@ class Noise:
     """The banner, as a board prints it again at each restart."""
     _damaged_words: Counter[str] = field(default_factory=Counter)
 
-    def fault(self, row: Row) -> str | None:
+    def sift(self, first: int, lines: list[str]) -> tuple[Chunk, str]:
+        """The rows among these lines, which are numbered from `first`; and the lines from one whose quote is open."""
+        shape, syntax, plain = self.shape, self.shape.syntax, self.shape.syntax.plain(lines)
+        rows, kept = list(syntax.rows(range(first, first + len(lines)), plain)), list[Row]()
+        rest = "".join(lines[rows.pop().line - first :]) if rows and not rows[-1].last_line else ""
+        for row in rows:
+            line, fault = lines[row.line - first], self._fault(row)
+            # A stray quote would otherwise swallow the rows down to the next one.
+            if row.last_line > row.line and (fault or not syntax.closes_quote(plain[row.last_line - first])):
+                raise self.text.bad_row(row.line, OPEN_QUOTE)
+            if shape.is_header(row.cells):
+                continue
+            if fault or (not line.endswith("\n") and shape.ends_inside_a_number(row.cells)):
+                self.add(row.line, line, fault or "")
+            else:
+                kept.append(row)
+        columns = list(zip(*(row.cells for row in kept), strict=False))
+        open_ended = bool(kept) and not lines[kept[-1].last_line - first].endswith("\n")
+        return Chunk(columns, [row.line for row in kept], shape.decimal, open_ended), rest
+
+    def _fault(self, row: Row) -> str | None:
         """Why this is not a row, if it is not."""
         if DAMAGE not in "".join(row.cells):
             if (fault := self.shape.fault(row.cells)) and self.shape.reorders(row.cells):
@@ -68,23 +87,11 @@ class Noise:
         if self.text.live:
             self._note(f"left out line {number}, {listing([line.strip()])}: {fault}")
 
-    def rows(self, rows: Iterable[tuple[Row, str]]) -> list[Row]:
-        """Of rows with their lines as written, those that hold data."""
-        kept = []
-        for row, line in rows:
-            fault = self.fault(row)
-            if self.shape.is_header(row.cells):
-                continue
-            if fault or (not line.endswith("\n") and self.shape.ends_inside_a_number(row.cells)):
-                self.add(row.line, line, fault or "")
-            else:
-                kept.append(row)
-        return kept
-
-    def add_title(self, rows: Iterable[tuple[int, str, Sequence[str]]]) -> None:
-        """The number, text and cells of each line above the table. A run of numbers there is no title."""
+    def add_title(self, first: int, lines: list[str]) -> None:
+        """The lines above the table. A run of numbers there is no title."""
         shape, titles = self.shape, list[str]()
-        for number, line, cells in rows:
+        for number, (line, plain) in enumerate(zip(lines, shape.syntax.plain(lines), strict=True), first):
+            cells = [cell.strip().strip('"') for cell in plain.split(shape.syntax.mark)]
             is_data = is_value(cells[0], shape.decimal) and 2 * len(cells) > shape.cells
             if COMMENT.match(line):
                 self.lines[COMMENTED] += 1

@@ -129,27 +129,20 @@ class ColumnSurvey:
         if signs_of_time + (onward >= 0.9 * trend.steps) >= 2:
             return ColumnKind.TIMESTAMP
         counts_rows = trend.rises_by_one == trend.steps >= FEW
-        return (
-            ColumnKind.ROW_ID
-            if counts_rows or (rises_each_row and _ID_WORDS.intersection(name_words(self.name)))
-            else ColumnKind.NUMBER
-        )
+        is_named_so = rises_each_row and _ID_WORDS.intersection(name_words(self.name))
+        return ColumnKind.ROW_ID if counts_rows or is_named_so else ColumnKind.NUMBER
 
     def _kind_of_words(self) -> ColumnKind:
         mostly_words = self.words > self.numbers
         if mostly_words and self._mostly(is_timestamp):
             return ColumnKind.TIMESTAMP
-        if (
-            len(self.vocabulary) > FEW
-            and self._mostly(_PACKET.fullmatch)
-            and _CODE_WORDS.isdisjoint(name_words(self.name))
-        ):
+        many = len(self.vocabulary) > FEW
+        if many and self._mostly(_PACKET.fullmatch) and _CODE_WORDS.isdisjoint(name_words(self.name)):
             raise EdgefourierError(
                 f"column {self.name!r} holds packets in hexadecimal, such as {listing([min(self.vocabulary)])}; decode "
                 f"them to a column for each channel, or pass --ignore {self.name!r}"
             )
         if not self._mostly(_OTHER_NOTATION.fullmatch) and mostly_words:
-            many = len(self.vocabulary) > FEW
             quantities = are_no_codes(self.vocabulary) and self._mostly(_is_quantity)
             if many and not quantities and self.repeats <= self.words / 10:
                 return ColumnKind.FREE_TEXT

@@ -105,10 +105,8 @@ def _survey(reader: Reader, options: ReadOptions, old: Schema | None) -> Survey:
     columns = _blank_columns(reader, label, options)
     if not (reader.named or reader.labels_apart) and label == len(names) - 1:
         names[label] = DEFAULT_LABEL
-    name, declared = (
-        "".join(names[label:][:1]),
-        [at for at, own in columns.items() if own.declared is ColumnKind.CATEGORY],
-    )
+    name = names[label] if label < len(names) else ""
+    declared = [at for at, own in columns.items() if own.declared is ColumnKind.CATEGORY]
     rows = changes = recordings = 0
     classes, longest, open_ended = Counter[str](), Counter[str](), Counter[str]()
     for chunk in reader.chunks({label, *markers.values(), *declared}):
@@ -204,11 +202,10 @@ def _refuse_long_format(reader: Reader, options: ReadOptions) -> None:
     """Such a log has the shape of any other, so only its names can tell."""
     names = [name.casefold() for name in reader.columns]
     values = {"value", "_value", "reading", "payload"} | ({"state"} if "entity_id" in names else set())
-    told = [*options.ignore, *options.categorical, *options.markers.values(), options.label or ""]
+    told = [*options.ignore, *options.numeric, *options.categorical, *options.markers.values(), options.label or ""]
     keys = {at for at, name in enumerate(names[:-1]) if _LONG_FORMAT.fullmatch(name) and values.intersection(names)}
-    for key in (
-        reader.columns[at] for at in keys - Names(reader.columns, reader.name).find_all([*told, *options.numeric])
-    ):
+    if untold := keys - Names(reader.columns, reader.name).find_all(told):
+        key = reader.columns[min(untold)]
         raise EdgefourierError(
             f"{reader.name} looks like a long format, with a row for each reading of each {key!r}; pivot it so that "
             f"each sensor has a column and each moment a row, or pass --categorical {key!r} or --numeric {key!r}"
@@ -227,9 +224,8 @@ def _runs(chunk: Chunk, label: int, present: Counter[str]) -> tuple[int, Counter
     keys = codes[rows] if chunk.files is None else codes[rows] + len(words) * chunk.files[rows]
     starts, longest = np.flatnonzero(np.diff(keys, prepend=-1)), np.zeros(len(words), np.int64)
     np.maximum.at(longest, codes[rows[starts]], rows[np.roll(starts, -1) - 1] - rows[starts] + 1)
-    return len(starts) - len(np.unique(keys[starts] // len(words))), Counter(
-        dict(zip(words, longest.tolist(), strict=True))
-    )
+    changes = len(starts) - len(np.unique(keys[starts] // len(words)))
+    return changes, Counter(dict(zip(words, longest.tolist(), strict=True)))
 
 
 def _blank_columns(reader: Reader, label: int, options: ReadOptions) -> dict[int, ColumnSurvey]:
@@ -237,11 +233,8 @@ def _blank_columns(reader: Reader, label: int, options: ReadOptions) -> dict[int
     numeric, categorical = names.find_all(options.numeric), names.find_all(options.categorical)
     if both := sorted(numeric & categorical):
         raise EdgefourierError(f"column {reader.columns[both[0]]!r} cannot be both --numeric and --categorical")
-    declared = {
-        **reader.declared,
-        **dict.fromkeys(numeric, ColumnKind.NUMBER),
-        **dict.fromkeys(categorical, ColumnKind.CATEGORY),
-    }
+    declared = {**reader.declared} | dict.fromkeys(numeric, ColumnKind.NUMBER)
+    declared |= dict.fromkeys(categorical, ColumnKind.CATEGORY)
     passed_over = {label, *names.find_all(options.ignore), *reader.markers(options).values()}
     kept = [name for at, name in enumerate(reader.columns) if name and at not in passed_over]
     if len(kept) > MAX_INPUTS:

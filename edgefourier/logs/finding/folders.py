@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -54,44 +55,35 @@ def choose_logs(folder: str, files: Sequence[LogFile], options: ReadOptions) -> 
         refuse_foreign(file.path, kinds[file.path])
     if not (likely := likely or readable):
         raise EdgefourierError(f"{folder} holds no log ({', '.join(EXTENSIONS)}); name others one by one")
-    layouts = _Layouts(options)
-    if not (
-        logs := max(([file for file in likely if kinds[file.path] in own] for own in (_TABLES, _SIGNALS)), key=len)
-    ):
+    columns_of = partial(_columns, options, {})
+    tables, signals = ([file for file in likely if kinds[file.path] in own] for own in (_TABLES, _SIGNALS))
+    if not (logs := max(tables, signals, key=len)):
         by_size = sorted(likely, key=lambda file: -file.size)
-        logs = [next(filter(layouts.columns, by_size), by_size[0])]
+        logs = [next(filter(columns_of, by_size), by_size[0])]
     # The same name under another extension is the same log, as it was before it was converted.
     stems = {file.path.rpartition(".")[0] for file in logs}
     if doubtful := [file for file in readable if file.path.rpartition(".")[0] not in stems]:
-        columns = layouts.columns(logs[0])
-        logs += [file for file in doubtful if columns and layouts.columns(file) == columns]
+        columns = columns_of(logs[0])
+        logs += [file for file in doubtful if columns and columns_of(file) == columns]
     chosen = {file.path for file in logs}
     return logs, [file for file in readable + foreign if file.path not in chosen]
 
 
-class _Layouts:
-    """Works out a layout once for all the texts that begin alike, but for their numbers."""
-
-    def __init__(self, options: ReadOptions) -> None:
-        self._options, self._known = options, dict[object, set[str]]()
-
-    def columns(self, file: LogFile) -> set[str]:
-        """None unless it begins with rows that hold numbers."""
-        try:
-            with Path(file.path).open("rb") as data:
-                head = data.read(512)
-            start = re.sub(rb"[-+.\d]+", b"0", head)[:48] if head.isascii() and len(head) == 512 else file.path
-            if start not in self._known:
-                self._known[start] = self._read(file)
-            return self._known[start]
-        except (EdgefourierError, OSError):
-            return set()
-
-    def _read(self, file: LogFile) -> set[str]:
+def _columns(options: ReadOptions, known: dict[object, set[str]], file: LogFile) -> set[str]:
+    """Empty unless it begins with rows of numbers. Texts that begin alike, but for those, are `known` after one."""
+    try:
+        with Path(file.path).open("rb") as data:
+            head = data.read(512)
+        start = re.sub(rb"[-+.\d]+", b"0", head)[:48] if head.isascii() and len(head) == 512 else file.path
+        if start in known:
+            return known[start]
         with warnings.catch_warnings(action="ignore", category=EdgefourierWarning):
-            reader = open_file(file, self._options)
-            columns, chunk = reader.columns, next(reader.chunks(()), None)
-        if chunk is None or not any(np.isfinite(chunk.numbers(at)[0]).any() for at in range(len(columns))):
-            return set()
-        ignored = Names(columns, "").find_all(self._options.ignore)
-        return {name.casefold() for at, name in enumerate(columns) if at not in ignored}
+            reader = open_file(file, options)
+            names, chunk = reader.columns, next(reader.chunks(()), None)
+        has_numbers = chunk and any(np.isfinite(chunk.numbers(at)[0]).any() for at in range(len(names)))
+    except (EdgefourierError, OSError):
+        return set()
+    ignored = Names(names, "").find_all(options.ignore)
+    return known.setdefault(
+        start, {own.casefold() for at, own in enumerate(names) if has_numbers and at not in ignored}
+    )

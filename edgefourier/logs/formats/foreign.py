@@ -24,9 +24,7 @@ _KINDS = (
     ("a model", "name the model first and then the log", ".efp", (b"\x97\xa3EFP",)),
     ("raw binary data", _TO_CSV, ".bin .raw .pcm", ()),
 )
-DATA_EXTENSIONS = frozenset(kind for _, advice, own, _ in _KINDS for kind in own.split() if advice != _TO_CSV) - {
-    ".efp"
-}
+DATA_EXTENSIONS = {kind for _, advice, own, _ in _KINDS for kind in own.split() if advice != _TO_CSV} - {".efp"}
 """Those of files that may well hold takes."""
 _BINARY_LOGS = (".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".ods", ".wav", ".npy", ".cbor")
 
@@ -39,8 +37,7 @@ def refuse_foreign(path: str, extension: str) -> None:
         head = file.read(4096)
     is_text = head.isascii() and b"\0" not in head
     named = [kind for kind in _KINDS if extension in kind[2].split() and not (is_text and head[:1] != b"<")]
-    is_binary = (
-        not is_text and 4 * len(re.findall("[\1-\10\16-\32\ufffd]", head.decode(errors="replace"))) > len(head) > 256
-    )
+    odd_bytes = len(re.findall("[\1-\10\16-\32\ufffd]", head.decode(errors="replace")))
+    is_binary = not is_text and 4 * odd_bytes > len(head) > 256
     for what, advice, _, _ in named or [kind for kind in _KINDS if head.startswith(kind[3])] or _KINDS[-1:] * is_binary:
         raise EdgefourierError(f"{path} is {what}, which is not read as a log; {advice}")
