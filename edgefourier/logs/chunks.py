@@ -79,8 +79,8 @@ class Chunk:
             return Coded(codes, list(map(spell, values)))
         if not isinstance(cells, Coded):
             return encode(cells)
-        codes, words = encode(cells.words)
-        return Coded(cells.codes if len(words) == len(cells.words) else codes[cells.codes], words)
+        merged, words = encode(cells.words)
+        return Coded(cells.codes if len(words) == len(cells.words) else merged[cells.codes], words)
 
     def texts(self, column: int) -> list[str]:
         codes, words = self.coded(column)
