@@ -32,7 +32,8 @@ from edgefourier.signals.loudness import with_loudness
 
 _CHOOSING_WINDOWS, _FITTING_WINDOWS = 2000, 6000
 _MOST_SAMPLES, _LEAST_OF_A_CLASS = 1 << 22, 60  # in the windows that choose
-_GOOD_F1, _MENDED = 0.9, 0.25  # below the first, the resting level is used if it puts that share of the lack right
+_GOOD_F1 = 0.95  # below it, the resting level is tried
+_MENDED, _LEAST_MENDED = 0.15, 1.5  # and used if it puts right that share of the lack, and that many events' worth
 _MOTION_BYTES = 20  # for a feature in the front end's section, with the splits that lead to it
 _CLASS_INSTRUCTIONS = 100  # of the rule, for each window
 
@@ -54,7 +55,8 @@ def pack_events(
         tuned, with_rest = packer.tune(False), False
         if like is None and packer.can_hold_out and (f1 := tuned.card.scores(None).f1) < _GOOD_F1:
             resting = packer.tune(True)
-            if with_rest := resting.card.scores(None).f1 - f1 >= _MENDED * (1 - f1):
+            needed = max(_MENDED * (1 - f1), _LEAST_MENDED / len(line.known))
+            if with_rest := resting.card.scores(None).f1 - f1 >= needed:
                 tuned = resting
         model = packer.fit(None, with_rest, options)
     if like is None:
