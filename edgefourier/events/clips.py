@@ -96,7 +96,7 @@ def tamed(clip: Clip, front_end: FrontEnd) -> Clip:
 def require_room(readings: int, name: str) -> None:
     if readings > MAX_READINGS:
         raise EdgefourierError(
-            f"{name} has over {MAX_READINGS:,} readings, which is the limit for events; leave out some background"
+            f"there are over {MAX_READINGS:,} readings in {name}, the limit for events; leave out some background"
         )
 
 

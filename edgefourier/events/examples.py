@@ -14,7 +14,9 @@ FOLDS = 3
 _WHOLE = 0.85  # a window that holds this much of an event, or is this full of it, is an example of it
 _PART = 0.5  # one that holds less is background, which teaches a device to wait for the whole
 _SPEED, _GAIN, _CHANNEL_GAIN = 0.18, 0.2, 0.1  # standard deviations of the logarithms, between repeats of an event
-_TILT = 0.25  # of the resting level, as a share of the channel's spread, so that a model leans on it as little as it can
+_TILT = (
+    0.25  # of the resting level, as a share of the channel's spread, so that a model leans on it as little as it can
+)
 _SHARES = 0.4, 0.3, 0.25, 0.05  # of the windows: events, their edges, other background, and a still sensor
 _LIVELY = 0.75  # of other background is drawn by how much it moves, since the still parts are all alike
 _NOISE = 0.5  # the most that a still sensor's noise is taken to be, as a share of the movement in the gentlest events

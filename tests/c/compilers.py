@@ -1,5 +1,6 @@
 """Building and running C in tests."""
 
+import re
 import shutil
 import subprocess
 
@@ -31,3 +32,17 @@ def build(program, source, flags=SANITIZERS):
     """A program of one source file and the runtime."""
     run("cc", *C99, *flags, f"-I{RUNTIME}", source, RUNTIME / "edgefourier.c", "-o", program)
     return program
+
+
+def build_sketch(folder):
+    """The example of the library in `folder`/libraries, for an Uno. It must draw no warning."""
+    (folder / "build").mkdir()
+    built = run(
+        *("arduino-builder", "-fqbn", "arduino:avr:uno", "-tools", "/usr/bin", "-warnings", "all"),
+        *("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"),
+        *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),  # Debian 12's own core needs it
+        *("-libraries", folder / "libraries", "-build-path", folder / "build"),
+        folder / "libraries/edgefourier/examples/model/model.ino",
+    )
+    assert not re.search(f"{re.escape(str(folder))}.*warning", built.stderr)
+    return built

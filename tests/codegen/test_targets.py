@@ -8,7 +8,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from c.compilers import WARNINGS, run
+from c.compilers import WARNINGS, build_sketch, run
 from models import random_model, random_signal_model, teachable, with_regimes
 
 import edgefourier
@@ -112,15 +112,7 @@ def test_the_arduino_sketch_builds_and_runs_on_an_emulated_uno_with_its_model_in
 ):
     need("arduino-builder", "simavr")
     export(model, tmp_path / "libraries/edgefourier", "arduino", compiled=compiled)
-    (tmp_path / "build").mkdir()
-    built = run(
-        *("arduino-builder", "-fqbn", "arduino:avr:uno", "-tools", "/usr/bin", "-warnings", "all"),
-        *("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"),
-        *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),  # Debian 12's own core needs it
-        *("-libraries", tmp_path / "libraries", "-build-path", tmp_path / "build"),
-        tmp_path / "libraries/edgefourier/examples/model/model.ino",
-    )
-    assert not re.search(f"{re.escape(str(tmp_path))}.*warning", built.stderr)
+    built = build_sketch(tmp_path)
     assert int(re.search(r"Global variables use (\d+) bytes", built.stdout)[1]) < 1024
     on_an_uno(tmp_path / "build/model.ino.elf", pattern)
 

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from c.compilers import C99, SANITIZERS, run
+from c.compilers import C99, SANITIZERS, build_sketch, run
 
 import edgefourier
 from edgefourier import cli
@@ -215,3 +215,30 @@ def test_each_chip_fires_as_the_host_does(chip, compiled):
     assert len(fired(model, rows[AXES])) == 3
     result = edgefourier.verify(model, rows, chip=chip.name, compiled=compiled)
     assert result.first_differing_row is None and result.rows > 200
+
+
+@pytest.mark.parametrize("teachable", [False, True])
+def test_micropython_fires_as_the_host_does_and_runs_the_example(need, tmp_path, teachable):
+    need("micropython")
+    model = model_with(teachable=True) if teachable else model_with()
+    edgefourier.export(model, tmp_path, target="micropython")
+    x = performance(wand.GESTURES, seed=7)[AXES].to_numpy()
+    (tmp_path / "readings.json").write_text(json.dumps(x.tolist()))
+    example = (tmp_path / "examples/model/main.py").read_text()
+    example = re.sub(r"(?s)    return \[\n.*?\n    \]", "    return next(READINGS)", example, count=1)
+    example = re.sub(r"time\.sleep_us.*", "pass", example).replace("range(100)", f"range({(len(x) - 96) // 12})")
+    (tmp_path / "main.py").write_text(f"import json\nREADINGS = iter(json.load(open('readings.json')))\n{example}")
+    lines = run("micropython", "-X", "heapsize=8M", "main.py", cwd=tmp_path).stdout.splitlines()
+    assert lines[2:] == fired(model, x) == list(wand.GESTURES)
+
+
+@pytest.mark.parametrize("options", [{"max_ram": 1200}, {"max_ram": 1100, "teachable": True}], ids=["plain", "taught"])
+def test_the_examples_build_without_a_warning_and_the_sketch_fits_an_uno(need, tmp_path, options):
+    need("cc", "arduino-builder")
+    edgefourier.export(model_with(**options), tmp_path / "c")
+    sources = tmp_path / "c/examples/model/main.c", *tmp_path.glob("c/src/*.c")
+    run("cc", *C99, f"-I{tmp_path}/c/src", *sources, "-o", tmp_path / "program")
+    assert run(tmp_path / "program", cwd=tmp_path).stdout == "self-test passed\n"
+    edgefourier.export(model_with(**options), tmp_path / "libraries/edgefourier", target="arduino")
+    built = build_sketch(tmp_path)
+    assert int(re.search(r"Global variables use (\d+) bytes", built.stdout)[1]) < 1750

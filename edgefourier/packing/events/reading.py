@@ -90,22 +90,22 @@ def read_events(
     tell: Callable[[str], object],
 ) -> tuple[FrontEnd, Timeline]:
     """The front end, which has no features yet unless it is the old model's; and all the clips, ready to learn from."""
-    schema = logs[0].schema
+    schema, name = logs[0].schema, logs[0].name if len(logs) == 1 else "the logs"
     if (background := Vocabulary(schema.classes).find(wanted.background)) is None:
         raise EdgefourierError(
-            f"--background {wanted.background!r} is not a label in {found.name}, which has {listing(schema.classes)}; "
+            f"--background {wanted.background!r} is not a label in {name}, where there are {listing(schema.classes)}; "
             "name the label of what lies between events, or record a few minutes of that"
         )
     blank = blank_front_end(Windowing(wanted.framing, wanted.rate), schema, found, logs[0].options)
     old, channels = like and like.front_end, needed_channels(blank, found, like)
-    require_room(found.rows * len(blank.channels), found.name)
+    require_room(found.rows * len(blank.channels), name)
     tasks = [(log.name, partial(read_clips, log, background, channels)) for log in logs]
     clips = [clip for _, own in engine.run(FINDING, tasks, _IN_FLIGHT) for clip in own]
     blank = renamed(old, blank) if old else replace(blank, channels=_scaled(blank, clips))
     clips = find_events([tamed(clip, blank) for clip in clips], schema.classes, wanted.framing.window, blank.rate)
     counts = Counter(event.label for clip in clips for event in clip.known)
     if absent := [text for number, text in enumerate(schema.classes) if number != background and not counts[number]]:
-        raise EdgefourierError(f"found no event of {listing(absent)} in {found.name}; record it again, or leave it out")
+        raise EdgefourierError(f"found no event of {listing(absent)} in {name}; record it again, or leave it out")
     if not wanted.framing.window:
         window = window_for(clips, wanted.hop)
         blank = replace(blank, framing=framing_for(window, wanted.hop or window // HOPS))
