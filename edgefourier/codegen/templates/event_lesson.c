@@ -1,10 +1,10 @@
 #define EXAMPLE_LISTENING (3 * {{ NAME }}_WINDOW / {{ NAME }}_HOP) /* for how many windows a press waits for its gesture */
 
-typedef enum { NOT_LISTENING, LISTENING, TAUGHT, NOTHING_MOVED } lesson;
+enum { NOT_LISTENING, LISTENING, TAUGHT, NOTHING_MOVED };
 
 /* After a press of the button, or while it is held, the user makes the new gesture once. The window that moves most
  * holds the whole of it, and is taught. Three to five presses are enough. Call this after each step. */
-static lesson listen_for_gesture(const edgef_answer *answer, int pressed)
+static int listen_for_gesture(const edgef_answer *answer, int pressed)
 {
     static float liveliest[{{ NAME }}_INPUTS];
     static unsigned most_motion, windows_left;

@@ -49,7 +49,7 @@ static int run(void)
     for (int rows = 0; rows < EXAMPLE_ROWS; rows++) {
         edgef_answer answer;
 {% if model.teaching %}
-        lesson outcome;
+        int outcome;
 {% endif %}
 
         while (!next_row()) {

@@ -70,7 +70,7 @@ void loop()
     }
     {{ name }}_step(&answer, &state, row);
 {% if model.teaching %}
-    lesson outcome = listen_for_gesture(&answer, pressed);
+    int outcome = listen_for_gesture(&answer, pressed);
     pressed = false;
     if (outcome == TAUGHT) {
         Serial.println(F("taught"));
