@@ -21,6 +21,9 @@ edgef_status {{ name }}_load({{ name }}_state *state)
 {% set handle = "state" if compiled else "&state->ef" %}
 {% for call in calls %}
 
+{% if call.part and call.part.is_skippable %}
+#if EDGEF_{{ call.part.name | upper }}
+{% endif %}
 {{ call.signature(name) }}
 {
 {% if compiled and call.reads_row %}
@@ -28,6 +31,9 @@ edgef_status {{ name }}_load({{ name }}_state *state)
 {% endif %}
     {{ "" if call.returns == "void " else "return " }}edgef_{{ call.name }}({{ call.arguments(state=handle, row="row, " ~ NAME ~ "_INPUTS") }});
 }
+{% if call.part and call.part.is_skippable %}
+#endif
+{% endif %}
 {% endfor %}
 {% for call in calls if integers and call.reads_row %}
 

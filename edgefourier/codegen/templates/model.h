@@ -110,7 +110,13 @@ edgef_status {{ name }}_load({{ name }}_state *state);
 /* Each of these is the call of the same name in edgefourier.h, which says what it does. They are the same whether the
  * model is exported as tables or compiled. A row has {{ NAME }}_INPUTS floats. */
 {% for call in calls %}
+{% if call.part and call.part.is_skippable %}
+#if EDGEF_{{ call.part.name | upper }}
+{% endif %}
 {{ call.signature(name) }};
+{% if call.part and call.part.is_skippable %}
+#endif
+{% endif %}
 {% endfor %}
 {% if integers %}
 
