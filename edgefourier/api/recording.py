@@ -44,7 +44,7 @@ def record(
 ) -> Recording:
     """Add the rows that a board prints to a CSV file, until Ctrl-C, the time is up or the port goes. Needs pyserial."""
     from edgefourier.logs.captures.live import whole_lines
-    from edgefourier.logs.captures.recording import SILENCE, Recorder
+    from edgefourier.recorder import SILENCE, Recorder
 
     if baud <= 0 or not (seconds is None or seconds > 0):
         raise EdgefourierError("--baud and --seconds must be more than 0")

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from edgefourier.logs.columns.inference import describe, infer_schema
+from edgefourier.logs.columns.inference import infer_schema
 from edgefourier.logs.columns.surveys import Survey, merge_surveys, survey
 from edgefourier.logs.finding.search import find_logs
 from edgefourier.logs.formats.table import Table
@@ -23,7 +23,6 @@ __all__ = [
     "Source",
     "Survey",
     "Table",
-    "describe",
     "find_logs",
     "infer_schema",
     "merge_surveys",

@@ -1,6 +1,5 @@
 """Where a signal breaks, and which rows are one take: what was recorded in one go. A dropout does not end a take."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -13,7 +12,6 @@ from edgefourier.logs.chunks import TAKE, Chunk, Names, Reader, run_starts, spre
 from edgefourier.logs.clocks import clock_times, find_pace, seconds_in
 from edgefourier.logs.options import Clock, ReadOptions, Sampling
 from edgefourier.logs.schema import TAKES_PER_LOG
-from edgefourier.logs.sources import LogFile
 
 Marks = NDArray[np.int64]
 Rows = NDArray[np.intp]
@@ -21,7 +19,6 @@ Rows = NDArray[np.intp]
 _MEASURED_SLACK, _STATED_SLACK = 1.12, 1.08  # sensors' own oscillators differ by a few percent
 _STEPS_JUDGED, _STEPS_KEPT = 20, 256
 _LONGEST_DROPOUT = 60_000  # samples, within a file
-_LONGEST_BETWEEN_FILES = 300
 _COUNTER_LIMITS = (1 << 16, 1 << 32, 24 * 3600)
 
 
@@ -148,32 +145,6 @@ class Timeline:
             if rate := self._sampling and self._sampling.rate:
                 raise _other_rate(place, f"about {rate / ratios[take]:,.3g} Hz", f"{rate:,.5g} Hz")
             raise _other_rate(place, f"one row in {period * ratios[take]:.3g} ticks of its clock", f"one in {period:g}")
-
-
-def link_files(files: Sequence[LogFile], spans: NDArray[np.float64], clock: Clock | None) -> NDArray[np.intp]:
-    """For each file, the first of those that are one take with it: by their paths, or as one clock runs on in them."""
-    takes, named = np.arange(len(files)), dict[object, int]()
-    links = [
-        (named.setdefault((file.label, file.group, file.take), at), at) for at, file in enumerate(files) if file.take
-    ]
-    if clock and clock.period:
-        timed = [at for at in np.flatnonzero(np.isfinite(spans[:, 0])).tolist() if not files[at].take]
-        for order in sorted(timed, key=lambda at: spans[at, 0]), sorted(timed, key=lambda at: _natural(files[at].path)):
-            before, after = np.array(order[:-1], np.intp), np.array(order[1:], np.intp)
-            gaps = spans[after, 0] - spans[before, 1]
-            dropout = np.minimum(np.ptp(spans[before], axis=1) / 5, _LONGEST_BETWEEN_FILES * clock.period)
-            runs_on = (gaps >= 0) & (gaps <= np.maximum(dropout, min(clock.gap, _STEPS_JUDGED * clock.period)))
-            links += [
-                (a, b) for a, b in zip(before[runs_on], after[runs_on], strict=True) if files[a].group == files[b].group
-            ]
-    for pair in np.array([pair for pair in links if pair[0] != pair[1]]):
-        takes[takes == takes[pair].max()] = takes[pair].min()
-    return takes
-
-
-def _natural(path: str) -> str:
-    """So that `log_10` follows `log_9`."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
 
 
 def _other_rate(place: str, found: str, expected: str) -> EdgefourierError:

@@ -21,9 +21,9 @@ from edgefourier.logs import (
 from edgefourier.logs.reading import SourceLog
 from edgefourier.logs.schema import Block, Log, Schema
 from edgefourier.logs.sources import Batch, name_of, names_in
-from edgefourier.logs.timing import number_takes, time_source, with_rate
 from edgefourier.model import Model
 from edgefourier.packing.engine import Engine
+from edgefourier.packing.takes import number_takes, time_source, with_rate
 
 SURVEYING, TIMING, SAMPLING, LEARNING = "Surveying", "Finding takes", "Sampling", "Learning"
 

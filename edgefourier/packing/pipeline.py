@@ -8,11 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.learning import choose_bins
-from edgefourier.logs import (
-    ReadOptions,
-    describe,
-    infer_schema,
-)
+from edgefourier.logs import ReadOptions, infer_schema
 from edgefourier.logs.finding.search import find_sources
 from edgefourier.logs.options import Sampling
 from edgefourier.logs.schema import Log
@@ -30,6 +26,7 @@ from edgefourier.packing.front_ends import Windowing, blank_front_end, window_ro
 from edgefourier.packing.inputs import Rows, plain_rows
 from edgefourier.packing.like import fingerprint_like, require_classes, schema_like
 from edgefourier.packing.normal.build import pack_normal
+from edgefourier.packing.opening import describe
 from edgefourier.packing.options import Options
 from edgefourier.packing.overlap import with_caution
 from edgefourier.packing.passes import learn_all, name_sources, open_all, require_some, sample_all, survey_all

@@ -20,8 +20,8 @@ from edgefourier.api import recording
 from edgefourier.api.model import named_schema
 from edgefourier.logs import ReadOptions, open_log, survey
 from edgefourier.logs.captures.live import open_stream
-from edgefourier.logs.captures.recording import SILENCE, Recorder
 from edgefourier.logs.schema import concatenate
+from edgefourier.recorder import SILENCE, Recorder
 
 COMMAND = [sys.executable, "-m", "edgefourier"]
 ROWS = [f"{row * 7 % 10}.5,{row * 3 % 8}" for row in range(12)]

@@ -13,8 +13,8 @@ from users import column, machine, shaker, shaker_model
 
 import edgefourier
 from edgefourier.api.windows import open_for
-from edgefourier.logs.captures.recording import Recorder
 from edgefourier.logs.schema import concatenate
+from edgefourier.recorder import Recorder
 
 
 @pytest.fixture

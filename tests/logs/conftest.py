@@ -4,9 +4,10 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from edgefourier.logs import ReadOptions, describe, infer_schema, open_log, survey
+from edgefourier.logs import ReadOptions, infer_schema, open_log, survey
 from edgefourier.logs.finding.search import find_sources
 from edgefourier.logs.schema import concatenate
+from edgefourier.packing.opening import describe
 
 
 @dataclass

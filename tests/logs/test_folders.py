@@ -100,6 +100,25 @@ def test_lines_pasted_into_one_column_of_a_workbook_are_split(take):
     assert take().rows == rows("a", "b")
 
 
+def test_a_workbooks_cells_may_hold_tabs_and_quotes(take):
+    book, labels = openpyxl.Workbook(), ['6" pipe', '"worn', "a\tb", ' "new", sealed']
+    for row in [["ax", "ay", "label"], *rows(*labels)]:
+        book.active.append(row)
+    book.save("log.xlsx")
+    assert take().rows == rows(*map(str.strip, labels))
+
+
+@pytest.mark.parametrize("is_pasted", [False, True])
+def test_a_workbooks_rows_go_by_their_numbers_in_the_sheet(take, is_pasted):
+    book = openpyxl.Workbook()
+    for row in [[], [], ["ax", "ay", "label"], *rows("a", "b"), ["ERR", 1, "a"]]:
+        book.active.append([",".join(map(str, row))] if row and is_pasted else row)
+    book.save("log.xlsx")
+    with pytest.raises(EdgefourierError, match="line 8: 'ERR'"):
+        take()
+    assert take(skip_lines="8").rows == rows("a", "b")
+
+
 def test_arff_may_declare_a_class_that_looks_missing(take):
     head = ["@relation r", "@attribute v numeric", "@attribute c {Null,NA,ok}", "@data"]
     assert take({"a.arff": [*head, "1,Null", "2,ok", "3,?", "4,NA"]}).rows == [

@@ -1,5 +1,6 @@
 """The pass that follows a survey: it finds the takes of a job's logs, and holds them all to one rate."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,11 +13,13 @@ from edgefourier.logs.chunks import Names, run_starts
 from edgefourier.logs.clocks import find_pace
 from edgefourier.logs.columns.surveys import Survey
 from edgefourier.logs.formats.opening import open_readers
-from edgefourier.logs.options import ReadOptions
+from edgefourier.logs.options import Clock, ReadOptions
 from edgefourier.logs.reading import SourceLog
 from edgefourier.logs.schema import TAKES_PER_LOG
 from edgefourier.logs.sources import Batch, LogFile, Source
-from edgefourier.logs.takes import Seen, link_files
+from edgefourier.logs.takes import Seen
+
+_LEAST_BETWEEN_FILES, _LONGEST_BETWEEN_FILES = 20, 300  # samples that may be lost where a take runs on into the next
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def number_takes(logs: Sequence[SourceLog], timings: Sequence[Timing]) -> tuple[
     """The logs with their takes numbered as one job's, and a note of their sizes; and each class's count of takes."""
     options, schema, files = logs[0].options, logs[0].schema, [file for log in logs for file in _files(log)]
     clock = options.sampling.clock if options.sampling and not options.recording else None
-    numbers = link_files(files, np.concatenate([own.spans for own in timings]), clock)
+    numbers = _link_files(files, np.concatenate([own.spans for own in timings]), clock)
     each = np.split(numbers, np.cumsum([len(own.spans) for own in timings])[:-1])
     pairs = {(first[file], *rest) for first, own in zip(each, timings, strict=True) for file, *rest in own.takes}
     if sizes := units.summarise(np.concatenate([own.sizes for own in timings])):
@@ -69,6 +72,32 @@ def number_takes(logs: Sequence[SourceLog], timings: Sequence[Timing]) -> tuple[
     options = replace(options, sampling=options.sampling and replace(options.sampling, sizes=""))
     logs = [replace(log, schema=schema, options=options, takes=first) for log, first in zip(logs, each, strict=True)]
     return logs, Counter(label for _, _, label in pairs)
+
+
+def _link_files(files: Sequence[LogFile], spans: NDArray[np.float64], clock: Clock | None) -> NDArray[np.intp]:
+    """For each file, the first of those that are one take with it: by their paths, or as one clock runs on in them."""
+    takes, named = np.arange(len(files)), dict[object, int]()
+    links = [
+        (named.setdefault((file.label, file.group, file.take), at), at) for at, file in enumerate(files) if file.take
+    ]
+    if clock and clock.period:
+        timed = [at for at in np.flatnonzero(np.isfinite(spans[:, 0])).tolist() if not files[at].take]
+        for order in sorted(timed, key=lambda at: spans[at, 0]), sorted(timed, key=lambda at: _natural(files[at].path)):
+            before, after = np.array(order[:-1], np.intp), np.array(order[1:], np.intp)
+            gaps = spans[after, 0] - spans[before, 1]
+            dropout = np.minimum(np.ptp(spans[before], axis=1) / 5, _LONGEST_BETWEEN_FILES * clock.period)
+            runs_on = (gaps >= 0) & (gaps <= np.maximum(dropout, min(clock.gap, _LEAST_BETWEEN_FILES * clock.period)))
+            links += [
+                (a, b) for a, b in zip(before[runs_on], after[runs_on], strict=True) if files[a].group == files[b].group
+            ]
+    for pair in np.array([pair for pair in links if pair[0] != pair[1]]):
+        takes[takes == takes[pair].max()] = takes[pair].min()
+    return takes
+
+
+def _natural(path: str) -> str:
+    """So that `log_10` follows `log_9`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
 
 
 def _files(log: SourceLog) -> list[LogFile]:
