@@ -7,17 +7,15 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from edgefourier.codegen.bundles import parts_on
 from edgefourier.emulation.chips import BY_NAME, HOST, Chip
-from edgefourier.emulation.program import Program, Reply, holds_integers
+from edgefourier.emulation.program import Program, Reply, answer_fields, holds_integers
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.schema import Log
 from edgefourier.model import Model, encode
-from edgefourier.model.parts import BOUNDS, TEACH
 from edgefourier.progress import Progress, silent
 from edgefourier.runtime import Runtime
 from edgefourier.runtime.parity import Action, Parity, Turn, in_words, on_runtime, turns
-from edgefourier.runtime.twin.parts import ANSWER_FIELDS, UNFAMILIAR_FIELDS
+from edgefourier.runtime.twin.parts import ANSWER_FIELDS
 from edgefourier.signals.rows import WindowLog
 
 
@@ -155,9 +153,10 @@ class _Comparison:
     def __init__(self, model: Model, log: Log, chip: Chip, folder: Path, compiled: bool, unfamiliar: bool) -> None:
         chip.require_tools()
         self._model, self._log, self._chip, self._host = model, log, chip, Runtime(encode(model))
-        self._judges = not {BOUNDS, TEACH}.isdisjoint(parts_on(model, unfamiliar)) or model.regimes is not None
-        self.integers = compiled and holds_integers(model, log, every_input=self._judges)
+        reads_every_input = "unfamiliar" in answer_fields(model, unfamiliar)
+        self.integers = compiled and holds_integers(model, log, reads_every_input)
         self.program = Program(chip, folder, model, compiled, self.integers, unfamiliar)
+        self._places = [ANSWER_FIELDS.index(name) for name in self.program.fields]
         self.costs: defaultdict[str, _Cost] = defaultdict(_Cost)
         self.stack_bytes = self.state_bytes = 0
 
@@ -197,9 +196,12 @@ class _Comparison:
         for (action, label), reply in zip(turn.actions, replies, strict=True):
             self.costs[action.name].add(reply.cost)
             expected = on_runtime(self._host, turn.row, action, label)
-            if expected and not self._judges:
-                for name in UNFAMILIAR_FIELDS:
-                    expected[ANSWER_FIELDS.index(name)] = 0
-            if expected != reply.numbers:
-                return f"{subject} gave {in_words(reply.numbers)}; the host gave {in_words(expected)}"
+            if not expected:
+                continue
+            found, fields = list(expected), len(self._places)  # the chip may lack some of the host's fields
+            for place, number in zip(self._places, reply.numbers[:fields], strict=True):
+                found[place] = number
+            found[len(ANSWER_FIELDS) :] = reply.numbers[fields:]
+            if found != expected:
+                return f"{subject} gave {in_words(found)}; the host gave {in_words(expected)}"
         return None

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from edgefourier.codegen.bundles import c_files
+from edgefourier.codegen.bundles import c_files, parts_on
 from edgefourier.codegen.compiled.terms import MISSING, takes_integers
 from edgefourier.emulation.chips import FIRMWARE, Chip
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.schema import Log
 from edgefourier.model import Model, encode
+from edgefourier.model.parts import BOUNDS, EVENTS, REGIMES, TEACH
 from edgefourier.model.state import record_bytes
 from edgefourier.runtime.parity import Turn
 from edgefourier.runtime.twin.parts import ANSWER_FIELDS, EVENT_FIELDS, UNFAMILIAR_FIELDS
@@ -29,7 +30,7 @@ class Reply:
 
     cost: int
     numbers: list[int]
-    """An answer's fields and losses; or the bits of a window's features; or the worst of some pushes."""
+    """An answer's `fields` and losses; or the bits of a window's features; or the worst of some pushes."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,13 @@ class Outcome:
     stack_bytes: int
     state_bytes: int
     saved: bytes
+
+
+def answer_fields(model: Model, unfamiliar: bool) -> list[str]:
+    """Those that an `edgef_answer` has in firmware that is built for this model."""
+    parts = set(parts_on(model, unfamiliar))
+    absent = UNFAMILIAR_FIELDS * parts.isdisjoint({BOUNDS, REGIMES, TEACH}) + EVENT_FIELDS * (EVENTS not in parts)
+    return [name for name in ANSWER_FIELDS if name not in absent]
 
 
 def holds_integers(model: Model, log: Log, every_input: bool = False) -> bool:
@@ -64,9 +72,9 @@ class Program:
                 (folder / name).parent.mkdir(exist_ok=True, parents=True)
                 (folder / name).write_text(text, "utf-8")
         self._own = [chip.compile(folder, source) for source in sorted(folder.glob("src/*.c"))]
-        kinds = dict.fromkeys(UNFAMILIAR_FIELDS, "ASKED_") | dict.fromkeys(EVENT_FIELDS, "EVENT_")
-        fields = " ".join(f"{kinds.get(name, '')}FIELD({name})" for name in ANSWER_FIELDS)
-        defines = f"-DINTEGERS={int(integers)}", f"-DANSWER_FIELDS={fields}"
+        self.fields = answer_fields(model, unfamiliar)
+        each_field = " ".join(f"DO({name})" for name in self.fields)
+        defines = f"-DINTEGERS={int(integers)}", f"-DEACH_FIELD(DO)={each_field}"
         self._objects = [*self._own, chip.compile(folder, FIRMWARE / "replay.c", *defines), *chip.support(folder)]
         self._compiled, self.model_bytes = compiled, 0 if compiled else len(encode(model.stripped()))
         self._room = chip.flash_bytes - saved_bytes - _PADDING
@@ -104,7 +112,6 @@ class Program:
     def run(self, saved: bytes, turns: list[Turn], job: bytes) -> Outcome:
         output = self._chip.run(self._link(saved + job))
         model, at = self._model, 0
-        answer = [4] * len(ANSWER_FIELDS) + [2] * (len(model.schema.classes) + model.spare_classes)
 
         def take(*sizes: int) -> list[int]:
             nonlocal at
@@ -116,6 +123,7 @@ class Program:
         def cost(ticks: int, calls: int = 1) -> int:
             return round(ticks / self._chip.ticks) - calls * round(idle / self._chip.ticks)
 
+        answer = take(*[1] * len(self.fields)) + [2] * (len(model.schema.classes) + model.spare_classes)
         replies = []
         for turn in turns:
             [idle], own = take(4), []

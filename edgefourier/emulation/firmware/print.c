@@ -4,15 +4,20 @@
 static char line[32];
 static uint8_t digits;
 
+static char hex_digit(uint8_t digit)
+{
+    return (char)(digit < 10 ? '0' + digit : 'a' - 10 + digit);
+}
+
 void print(uint32_t value, unsigned bytes)
 {
     if (digits + 2 * bytes > sizeof line - sizeof "<>\n") {
         print_flush();
     }
     digits = (uint8_t)(digits + 2 * bytes);
-    for (unsigned i = 0; i < 2 * bytes; i++, value >>= 4) {
-        unsigned digit = value & 15;
-        line[digits - i] = (char)(digit < 10 ? '0' + digit : 'a' - 10 + digit);
+    for (char *last = line + digits; bytes--; value >>= 8) {
+        *last-- = hex_digit((uint8_t)value & 15);
+        *last-- = hex_digit((uint8_t)value >> 4);
     }
 }
 

@@ -3,9 +3,10 @@
  * The job:  a saved state, and then turns. A turn is a row of big-endian inputs, a count of actions, and for each of
  *           them its number and a label. With a window, the row gives way to a byte that says whether to restart, and
  *           the samples of a whole window if so, or else of a hop.
- * Printed:  for each turn, the ticks of nothing. With a window, the total and the greatest ticks of pushing, the ticks
- *           of making the features, and those. For each action its ticks, and any answer's fields and losses. At the
- *           end, the deepest stack, the size of the model's RAM and the saved state.
+ * Printed:  the size of each field of an answer, which the host lists as EACH_FIELD. For each turn, the ticks of
+ *           nothing. With a window, the total and the greatest ticks of pushing, the ticks of making the features, and
+ *           those. For each action its ticks, and any answer's fields and losses. At the end, the deepest stack, the
+ *           size of the model's RAM and the saved state.
  */
 #include "board.h"
 #include "model.efp.h"
@@ -29,17 +30,8 @@ static union {
 #endif
 
 #define TIMED(call) (board_restart(), call, ticks = board_ticks())
-#define FIELD(name) print((uint32_t)answer.name, 4);
-#if EDGEF_UNFAMILIAR
-#define ASKED_FIELD FIELD
-#else
-#define ASKED_FIELD(name) print(0, 4);
-#endif
-#if EDGEF_EVENTS
-#define EVENT_FIELD FIELD
-#else
-#define EVENT_FIELD(name) print(0, 4);
-#endif
+#define PRINT_SIZE(field) print(sizeof answer.field, 1);
+#define PRINT_FIELD(field) print(answer.field, sizeof answer.field);
 
 /* The stack is measured from this frame, so it makes every call itself. */
 int main(void)
@@ -47,7 +39,9 @@ int main(void)
     volatile uint8_t *top = board_stack();
     unsigned loading, running;
     uint32_t ticks;
+    edgef_answer answer;
 
+    EACH_FIELD(PRINT_SIZE)
     paint_stack(top);
     if (model_load(&state) != EDGEF_OK) {
         return 0;
@@ -97,7 +91,6 @@ int main(void)
 #endif
         for (unsigned actions = read_job(); actions--;) {
             unsigned action = read_job(), label = read_job();
-            edgef_answer answer;
 
             if (action == PREDICT) {
                 TIMED(ON_ROW(predict)(&answer, &state, ROW));
@@ -114,7 +107,7 @@ int main(void)
             }
             print(ticks, 4);
             if (action <= STEP) {
-                ANSWER_FIELDS
+                EACH_FIELD(PRINT_FIELD)
                 for (unsigned c = 0; c < MODEL_ALL_CLASSES; c++) {
                     print(model_loss(&state, c), 2);
                 }
