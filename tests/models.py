@@ -73,6 +73,19 @@ def integer_model(seed, **shape):
     return replace(model, terms=tuple(map(widened, model.terms)))
 
 
+def pair_model(seed):
+    """Of two classes, on integers. The seed is its score shift, and its low bits give levels, memory and a bonus."""
+    model = integer_model(2 + 4 * seed, classes=2, terms=20)
+    settings = replace(
+        model.adaptation,
+        score_shift=seed,
+        level_step_shift=3 if seed & 1 else 16,
+        memory_cap=40 * (seed & 2),
+        memory_bonus=10 * (seed & 4),
+    )
+    return replace(model, adaptation=settings)
+
+
 def integer_rows(model, seed):
     """Whole numbers on both sides of each of a model's cuts and along each ramp, the extremes, and missing values."""
     random, inputs = np.random.default_rng(seed), len(model.schema.inputs)

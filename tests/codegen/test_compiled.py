@@ -12,6 +12,7 @@ from models import (
     ODD_FLOATS,
     integer_model,
     integer_rows,
+    pair_model,
     random_model,
     random_readings,
     random_rows,
@@ -74,6 +75,13 @@ def test_a_random_model_gives_the_runtime_s_bits(compared, seed):
     model = unchanging(model) if seed % 5 == 0 else model
     found = compared(model, labelled(model, random_rows(seed, 150, 4)))
     assert (found.rows, found.detail) == (150, "")
+
+
+@pytest.mark.parametrize("seed", some_slow(2, 16))
+def test_two_classes_give_the_runtime_s_bits_whatever_their_model_lacks(compared, seed):
+    model = pair_model(seed)
+    found = compared(model, labelled(model, integer_rows(model, seed)))
+    assert found.rows > 50 and found.detail == ""
 
 
 @pytest.mark.parametrize("seed", some_slow(3, 8))

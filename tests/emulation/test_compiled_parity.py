@@ -6,6 +6,7 @@ from c.compilers import WARNINGS
 from models import (
     integer_model,
     integer_rows,
+    pair_model,
     random_model,
     random_readings,
     random_rows,
@@ -15,6 +16,7 @@ from models import (
 
 from edgefourier.codegen.bundles import export
 from edgefourier.emulation import parity
+from edgefourier.emulation.chips import BY_NAME
 from edgefourier.logs import MemoryLog
 from edgefourier.logs.schema import Block
 
@@ -35,6 +37,13 @@ def test_rows_of_floats(chip, seed):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 7, 13])
+def test_two_classes_on_rows_of_integers(chip, seed):
+    model = pair_model(seed)
+    assert report_of(chip, model, integer_rows(model, seed)).integer_inputs
+
+
+@pytest.mark.slow
 def test_rows_of_integers_that_are_taught(chip):
     model = teachable(integer_model(2, classes=3, terms=20), spare=1, axes=3)
     report = report_of(chip, model, integer_rows(model, 0))
@@ -52,3 +61,12 @@ def test_it_compiles_without_warnings(chip, tmp_path):
     model = teachable(integer_model(2, classes=3), axes=2)
     export(model, tmp_path, compiled=True)
     chip.compile(tmp_path, tmp_path / "src/model.efp.c", *WARNINGS)
+
+
+def test_a_loop_of_any_length_links_on_an_avr(need, tmp_path):
+    need("avr-gcc")
+    loop = "int f{}(int a, unsigned t) {{ do {{ {} a += PINB; }} while (t--); return a; }}\n"
+    loops = "".join(loop.format(length, "PORTB = 0; " * length) for length in range(50, 70))
+    (tmp_path / "loops.c").write_text(f'#include "edgefourier/chip.h"\n{loops}')
+    avr = BY_NAME["atmega328p"]
+    assert avr.code_bytes(tmp_path, [avr.compile(tmp_path, tmp_path / "loops.c")], [f"f{n}" for n in range(50, 70)])

@@ -35,6 +35,23 @@ static int word(int32_t x)
     return (int)x;
 }
 
+/* sum + weight * value. avr-gcc would widen the value and call a helper, in three times the cycles. */
+static COPIED int32_t add_product(int32_t sum, int16_t weight, int8_t value)
+{
+#if defined(__AVR_HAVE_MUL__) && defined(__GNUC__)
+    int8_t sign; /* of a product, which each multiplication leaves in the carry */
+
+    __asm__("mulsu %3, %A2 \n sbc %1, %1 \n add %A0, r0 \n adc %B0, r1 \n adc %C0, %1 \n adc %D0, %1 \n"
+            "muls  %3, %B2 \n sbc %1, %1 \n                add %B0, r0 \n adc %C0, r1 \n adc %D0, %1 \n"
+            "clr __zero_reg__"
+            : "+&r"(sum), "=&r"(sign)
+            : "a"(weight), "a"(value));
+    return sum;
+#else
+    return sum + (int32_t)weight * value;
+#endif
+}
+
 /* x / 2^shift, rounded toward zero so that both signs behave alike. */
 static FOLDED int32_t shrink(int32_t x, unsigned shift)
 {
@@ -46,6 +63,22 @@ static BY_FORM(, COPIED) int add(int32_t base, int32_t x, unsigned shift)
     return word(base + (IS_KNOWN(shift == 0) ? x : shrink(x, shift)));
 }
 
+/* A sum of terms as a score: add(0, sum, shift). Given the shift, it is quicker to limit the sum first. */
+static COPIED int as_score(int32_t sum, unsigned shift)
+{
+    uint32_t size = (uint32_t)(sum < 0 ? -sum : sum);
+    unsigned bits = shift % 8;
+    int score = WORD_MAX;
+
+    if (!IS_KNOWN(shift < 16)) {
+        return add(0, sum, shift);
+    }
+    if (size < (uint32_t)CERTAIN << shift) {
+        score = (int)(EIGHT_BITS && bits > 4 ? size << (8 - bits) >> (shift - bits + 8) : size >> shift);
+    }
+    return sum < 0 ? -score : score;
+}
+
 /* x less x / 2^shift rounded away from zero, so that it reaches zero. */
 static int32_t decay(int32_t x, unsigned shift)
 {
@@ -55,16 +88,28 @@ static int32_t decay(int32_t x, unsigned shift)
     return x < 0 ? -rest : rest;
 }
 
-/* Within one doubling, a parabola stands in for both 2^x and log2(x). It is scaled so as to be shifted by whole bytes. */
-#define PARABOLA(part, scale) ((int32_t)((part) * (scale)) * ((1000 - (part)) * 11))
+/* Within one doubling, a parabola stands in for both 2^x and log2(x). It is scaled so as to be shifted by whole bytes,
+ * and an 8-bit chip makes it from two factors that each fit 16 bits. */
+static COPIED uint32_t parabola(int part, int scale)
+{
+    if (EIGHT_BITS) {
+        return (uint32_t)(unsigned)(part * scale) * (unsigned)((1000 - part) * 11);
+    }
+    return (uint32_t)(part * (1000 - part) * (11 * scale));
+}
+
+/* CERTAIN / 2^(part / BIT), for less than a bit. */
+static FOLDED unsigned fraction(uint8_t part)
+{
+    return (unsigned)((uint32_t)CERTAIN - (parabola(part, 2) >> 8));
+}
 
 /* CERTAIN / 2^(loss / BIT). */
-static FOLDED int32_t probability(int loss)
+static BY_FORM(, COPIED) int32_t probability(int loss)
 {
-    int part = loss & (BIT - 1), halvings = loss >> 8;
-    unsigned undivided = (unsigned)(CERTAIN - (PARABOLA(part, 2) >> 8));
+    int halvings = loss >> 8;
 
-    return halvings >= 16 ? 0 : (int32_t)(undivided >> halvings);
+    return halvings >= 16 ? 0 : (int32_t)(fraction((uint8_t)loss) >> halvings);
 }
 
 /* A loss as a probability where 255 is 1. */
@@ -73,16 +118,21 @@ static COPIED unsigned confidence(int loss)
     return (unsigned)((uint32_t)(unsigned)probability(loss) * (2 * 255u) >> 16);
 }
 
+/* BIT * log2(1 + rest / CERTAIN), for a rest of less than CERTAIN. */
+static FOLDED int log_of_one_and(unsigned rest)
+{
+    return (int)(parabola((uint8_t)(rest >> 7), 8) >> 16);
+}
+
 /* BIT * log2(total / CERTAIN), for a total of at least CERTAIN. */
 static FOLDED int logarithm(int32_t total)
 {
-    int whole = 0, part;
+    int whole = 0;
 
     for (; total >> 16; total >>= 1) {
         whole += BIT;
     }
-    part = (int)((unsigned)total >> 7) & (BIT - 1);
-    return whole + (int)(PARABOLA(part, 8) >> 16);
+    return whole + log_of_one_and((unsigned)total);
 }
 
 static uint32_t bits_of(float number)

@@ -26,6 +26,12 @@
 #define EIGHT_BITS 0
 #endif
 
+/* avr-gcc's peephole for `while (n--)` misjudges its branch's reach, so that a loop of just the wrong length fails to
+ * link. A compiled model's constants can give a loop any length. */
+#if defined(__AVR__) && defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-peephole")
+#endif
+
 /* Several large models could still pass that limit. */
 #if defined(__AVR__) && FLASHEND > 0xFFFF
 #define IS_IN_REACH(table) (__extension__ pgm_get_far_address(table) + sizeof(table) <= 0xFFFFul)

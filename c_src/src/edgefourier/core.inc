@@ -19,6 +19,10 @@ typedef unsigned verdict;
 #define ACTIVE_CONCEPT(ef) (IS_KNOWN(CONCEPTS(ef) == 1) ? 0 : (unsigned)(ef)->words[ACTIVE])
 #define LEVELS_MOVE(ef) (SETTING(ef, LEVEL_STEP_SHIFT) < 16) /* a longer shift leaves nothing of a word */
 
+/* A model that lacks one of these mechanisms never moves its words from zero. Compiled, it does not read them. */
+#define LACKS_LEVELS(ef) IS_KNOWN(!LEVELS_MOVE(ef))
+#define LACKS_MEMORY(ef) IS_KNOWN(!SETTING(ef, MEMORY_CAP) && !SETTING(ef, MEMORY_BONUS))
+
 #if COMPILED && FIXED_CLASSES == 2
 #define PAIR_FOLDED FOLDED
 #else
@@ -69,13 +73,17 @@ OWN_FRAME static int32_t sum_live(const edgef *ef, const int16_t *live)
     int32_t sum = 0;
 
     UNROLLED do {
-        sum += (int32_t)live[t] * values[t];
+        sum = add_product(sum, live[t], values[t]);
     } while (t--);
     return sum;
 }
 
+/* A score less its class's level. Only the memory can have taken it past a word. */
 static BY_FORM(, COPIED) int less_level(const edgef *ef, int32_t score, const int16_t *tracker)
 {
+    if (LACKS_LEVELS(ef)) {
+        return LACKS_MEMORY(ef) ? (int)score : word(score);
+    }
     return add(score, -tracker[LEVEL], SETTING(ef, LEVEL_SHIFT));
 }
 
@@ -104,8 +112,8 @@ static COPIED size_t corrected_terms(const edgef *ef, unsigned view)
     return view >= CORRECTED && (believes(ef) || answering_place(ef)) ? CORRECTED_TERMS(ef) : 0;
 }
 
-/* Put a class's score for the evaluated row in the scratch RAM. The first `corrected` terms have live weights. */
-static COPIED void score_class(edgef *ef, unsigned c, unsigned concept_number, size_t corrected, unsigned view)
+/* A class's score for the evaluated row. The first `corrected` terms have live weights. */
+static COPIED int score_class(edgef *ef, unsigned c, unsigned concept_number, size_t corrected, unsigned view)
 {
     int32_t score = 0;
     int16_t *tracker;
@@ -118,59 +126,60 @@ static COPIED void score_class(edgef *ef, unsigned c, unsigned concept_number, s
         if (corrected) {
             score += sum_live(ef, live_weights(ef) + column * corrected);
         }
-        score = add(0, score, SETTING(ef, SCORE_SHIFT));
+        score = as_score(score, SETTING(ef, SCORE_SHIFT));
     }
     tracker = TRACKERS(ef) + TRACKER_WORDS * c;
-    if (view == OBSERVED && !IS_KNOWN(!LEVELS_MOVE(ef))) {
+    if (view == OBSERVED && !LACKS_LEVELS(ef)) {
         tracker[LEVEL] = (int16_t)add(tracker[LEVEL], score - tracker[LEVEL], SETTING(ef, LEVEL_STEP_SHIFT));
     }
-    score = less_level(ef, view >= REMEMBERED ? score + tracker[MEMORY] : score, tracker);
-    if (view == OBSERVED && !IS_KNOWN(!LEVELS_MOVE(ef))) {
+    score = less_level(ef, view >= REMEMBERED && !LACKS_MEMORY(ef) ? score + tracker[MEMORY] : score, tracker);
+    if (view == OBSERVED && !LACKS_LEVELS(ef)) {
         tracker[MEMORY] = SCORES(ef)[c];
     }
-    SCORES(ef)[c] = (int16_t)score;
+    return (int)score;
 }
 
+/* Put each class's score in the scratch RAM. */
 static BY_FORM(OWN_FRAME, PAIR_FOLDED) void score_classes(edgef *ef, unsigned concept_number, unsigned view)
 {
     size_t corrected = corrected_terms(ef, view);
 
     if (IS_KNOWN(CLASSES(ef) == 2)) {
-        score_class(ef, 1, concept_number, corrected, view);
-        score_class(ef, 0, concept_number, corrected, view);
+        SCORES(ef)[1] = (int16_t)score_class(ef, 1, concept_number, corrected, view);
+        SCORES(ef)[0] = (int16_t)score_class(ef, 0, concept_number, corrected, view);
         return;
     }
     for (uint_fast8_t c = CLASSES(ef); c--;) {
-        score_class(ef, c, concept_number, corrected, view);
+        SCORES(ef)[c] = (int16_t)score_class(ef, c, concept_number, corrected, view);
     }
 }
 
 /* Of two classes: how far one trails, and the other's loss. */
-static COPIED int pair_gap(const edgef *ef, int32_t lead)
+static COPIED int pair_gap(const edgef *ef, int first, int second)
 {
-    return capped(lead < 0 ? -lead : lead, SETTING(ef, LOSS_CAP));
+    unsigned gap = second > first ? (unsigned)second - (unsigned)first : (unsigned)first - (unsigned)second;
+    unsigned cap = SETTING(ef, LOSS_CAP) * QUARTER_BIT;
+
+    return (int)(gap > cap ? cap : gap);
 }
 
 static COPIED int pair_offset(int gap)
 {
+    if (COMPILED) { /* only a tie takes the total to a whole bit */
+        return gap ? log_of_one_and((unsigned)probability(gap)) : BIT;
+    }
     return logarithm(CERTAIN + probability(gap));
 }
 
-/* scores_to_losses for two classes, with no loop. */
-static COPIED unsigned pair_to_losses(edgef *ef)
+/* Put the losses for two classes' scores in the scratch RAM, with no loop, and return the lesser. */
+static FOLDED int pair_to_losses(edgef *ef, int first, int second)
 {
-    int16_t *scores = SCORES(ef);
-    int32_t lead = (int32_t)scores[1] - scores[0];
-    int gap = pair_gap(ef, lead), least = pair_offset(gap);
+    int gap = pair_gap(ef, first, second), least = pair_offset(gap);
+    int behind = second > first ? gap : 0; /* how far the first class trails */
 
-    if (lead > 0) {
-        scores[0] = (int16_t)(least + gap);
-        scores[1] = (int16_t)least;
-        return 1;
-    }
-    scores[0] = (int16_t)least;
-    scores[1] = (int16_t)(least + gap);
-    return 0;
+    SCORES(ef)[0] = (int16_t)(least + behind);
+    SCORES(ef)[1] = (int16_t)(least + gap - behind);
+    return least;
 }
 
 /* Turn the scores into losses, -log2 of their softmax, and return the first class with the top score. No class
@@ -183,7 +192,9 @@ static PAIR_FOLDED unsigned scores_to_losses(edgef *ef)
     int offset;
 
     if (IS_KNOWN(CLASSES(ef) == 2)) {
-        return pair_to_losses(ef);
+        best = scores[1] > scores[0];
+        pair_to_losses(ef, scores[0], scores[1]);
+        return best;
     }
     for (uint_fast8_t c = CLASSES(ef); c--;) {
         if (scores[c] >= top) {
@@ -219,18 +230,17 @@ static verdict judge_scores(edgef *ef, unsigned label)
 /* Judge a concept's STORED scores. Feedback does so for every concept, and two classes need only half the work. */
 BY_FORM(OWN_FRAME, ) static verdict judge_stored(edgef *ef, unsigned concept_number, unsigned label)
 {
-    int32_t lead;
-    int gap;
+    int first, second, gap;
 
     if (CLASSES(ef) != 2) {
         score_classes(ef, concept_number, STORED);
         return judge_scores(ef, label);
     }
-    lead = add(0, sum_stored(ef, concept_weights(ef, concept_number), 0), SETTING(ef, SCORE_SHIFT));
-    lead = less_level(ef, lead, TRACKERS(ef) + TRACKER_WORDS);
-    lead -= less_level(ef, 0, TRACKERS(ef));
-    gap = pair_gap(ef, lead);
-    return VERDICT(pair_offset(gap), 0) + ((lead > 0) == (int)label ? 0 : VERDICT(gap, gap > 0));
+    second = add(0, sum_stored(ef, concept_weights(ef, concept_number), 0), SETTING(ef, SCORE_SHIFT));
+    second = less_level(ef, second, TRACKERS(ef) + TRACKER_WORDS);
+    first = less_level(ef, 0, TRACKERS(ef));
+    gap = pair_gap(ef, first, second);
+    return VERDICT(pair_offset(gap), 0) + ((second > first) == (int)label ? 0 : VERDICT(gap, gap > 0));
 }
 
 /* ---- Adapting ---- */
@@ -353,10 +363,12 @@ static void remember_label(edgef *ef, unsigned label)
 static COPIED void wait_for_label(edgef *ef)
 {
     int16_t *words = ef->words;
-    int32_t silence = words[SILENCE] + (words[SILENCE] < WORD_MAX);
+    int silence = words[SILENCE];
 
-    words[SILENCE] = (int16_t)silence;
-    if (silence - words[PACE] > (int32_t)PATIENCE(ef)) {
+    if (silence < WORD_MAX) {
+        words[SILENCE] = (int16_t)++silence;
+    }
+    if ((int32_t)silence - words[PACE] > (int32_t)PATIENCE(ef)) {
         words[LABELS_SEEN] = NO_LABEL;
     }
 }
@@ -420,12 +432,23 @@ static COPIED void start_core(edgef *ef)
 static COPIED void classify(edgef_answer *answer, edgef *ef)
 {
     unsigned concept_number = answering(ef), best;
+    int least;
 
     answer->active = (uint8_t)concept_number;
-    score_classes(ef, concept_number, REMEMBERED);
-    best = scores_to_losses(ef);
+    if (IS_KNOWN(CLASSES(ef) == 2)) { /* their scores can stay in registers */
+        size_t corrected = corrected_terms(ef, REMEMBERED);
+        int second = score_class(ef, 1, concept_number, corrected, REMEMBERED);
+        int first = score_class(ef, 0, concept_number, corrected, REMEMBERED);
+
+        best = second > first;
+        least = pair_to_losses(ef, first, second);
+    } else {
+        score_classes(ef, concept_number, REMEMBERED);
+        best = scores_to_losses(ef);
+        least = SCORES(ef)[best];
+    }
     answer->label = (uint8_t)best;
-    answer->confidence = (uint8_t)confidence(SCORES(ef)[best]);
+    answer->confidence = (uint8_t)confidence(least);
 }
 
 static COPIED void observe(edgef *ef)
@@ -445,7 +468,7 @@ static COPIED void observe_classified(edgef *ef)
         score_classes(ef, answering(ef), OBSERVED);
         scores_to_losses(ef);
     }
-    for (uint_fast8_t c = CLASSES(ef); c--;) {
+    for (uint_fast8_t c = LACKS_LEVELS(ef) && LACKS_MEMORY(ef) ? 0 : CLASSES(ef); c--;) {
         int16_t *tracker = TRACKERS(ef) + TRACKER_WORDS * c, loss = SCORES(ef)[c];
 
         if (LEVELS_MOVE(ef)) {

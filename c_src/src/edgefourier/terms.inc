@@ -64,6 +64,29 @@ static COPIED int ramp_of(uint32_t bits, unsigned knee, uint32_t origin, unsigne
     return position ? ramp(position, origin, shift, low, high, clear) : 0;
 }
 
+/* A reading below `start` wraps round to one far past it. */
+static COPIED uint32_t past(int32_t reading, int32_t start)
+{
+    return (uint32_t)reading - (uint32_t)start;
+}
+
+/* run >> shift, if that is under 256. An 8-bit chip then need only shift two bytes, by four bits at most. */
+static COPIED unsigned rise_over(uint32_t run, unsigned shift)
+{
+    unsigned bits = shift % 8, pair = (unsigned)(run >> (shift - bits));
+
+    return EIGHT_BITS && bits > 3 ? pair << (8 - bits) >> 8 : pair >> bits;
+}
+
+/* On integer readings a ramp is a few straight lines from `start` to `stop`, which give its `rise` above `low`. */
+static COPIED int_fast8_t ramp_of_lines(int32_t reading, int32_t start, int32_t stop, int low, int high, unsigned rise)
+{
+    if (past(reading, start) < past(stop, start)) {
+        return (int_fast8_t)(low + (int)rise);
+    }
+    return (int_fast8_t)(reading >= start ? high : reading == EDGEF_MISSING ? 0 : low);
+}
+
 /* A compiled model's calls have done this already, in straight lines, from floats or from integers. */
 #define evaluate_terms(ef, row) ((void)(row))
 

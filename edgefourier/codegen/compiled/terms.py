@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,23 +92,34 @@ def _lines(ramp: Factor, x: str) -> str:
     edges = [first, *(corner for corner in corners if first < corner < stop), stop]
     if max(abs(first), abs(stop)) >= 2**_EXACT_BITS or ramp.knee >= 126 + _EXACT_BITS or len(edges) > _MOST_LINES + 1:
         return _ramp(ramp, f"float_of({x})")
-    cases = [f"{x} < {first} ? ({x} == EDGEF_MISSING ? 0 : {ramp.low}) :"]
-    for start, end in pairwise(edges) if first < stop else ():
-        here, following = (order(np.array([start, start + 1], np.float32)) - ramp.origin).tolist()
-        scale = (following - here).bit_length() - 1
-        base = ramp.low + (here >> ramp.shift)
-        if end == start + 1:
-            value = str(base)
-        elif scale >= ramp.shift:
-            value = f"{base} + (int){_less(x, start)}" + f" * {1 << scale - ramp.shift}" * (scale > ramp.shift)
-        else:
-            value = f"{ramp.low} + (int)({_less(x, start - (here >> scale))} >> {ramp.shift - scale})"
-        cases.append(f"{x} < {end} ? {value} :")
-    return "".join(f"\n    {case}" for case in cases) + f" {ramp.high}"
+    lines = [_line(ramp, start) for start in edges[:-1]] if first < stop else [_Line(first, 0, 0)]
+    start = first - (lines[0].zero == first - 1)  # so that the range's test and the first line share a subtraction
+    cases = [f"{x} < {end} ? {line.as_c(x)} :" for line, end in zip(lines[:-1], edges[1:-1], strict=True)]
+    rise = "\n    ".join([*cases, lines[-1].as_c(x)])
+    return f"ramp_of_lines({x}, {start}, {max(start, stop)}, {ramp.low}, {ramp.high},\n    {rise})"
 
 
-def _less(x: str, number: int) -> str:
-    return f"((uint32_t){x} {'-' if number >= 0 else '+'} {abs(number)}u)"
+class _Line(NamedTuple):
+    """At a reading x, a ramp is `rise + (x - zero) / 2^shift` above its low. If the shift is positive, `rise` is 0."""
+
+    zero: int
+    shift: int
+    rise: int
+
+    def as_c(self, x: str) -> str:
+        if self.shift > 0:
+            return f"rise_over(past({x}, {self.zero}), {self.shift})"
+        steepness = min(-self.shift, 8)  # any steeper, and the line has only one reading
+        return f"{self.rise}u + ((unsigned)past({x}, {self.zero}) << {steepness})"
+
+
+def _line(ramp: Factor, start: int) -> _Line:
+    """The one through this reading and the next."""
+    here, following = (positions(np.array([start, start + 1], np.float32), knee=ramp.knee) - ramp.origin).tolist()
+    scale = (following - here).bit_length() - 1
+    if scale >= ramp.shift:
+        return _Line(start, ramp.shift - scale, here >> ramp.shift)
+    return _Line(start - (here >> scale), ramp.shift - scale, 0)
 
 
 def _last(order: Callable[[NDArray[np.float32]], NDArray[np.int64]], bound: int) -> int:
