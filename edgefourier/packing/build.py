@@ -36,8 +36,7 @@ def build_model(
     if was_sorted := options.refine and is_sorted(sample.block.y):
         sample = mixed(sample, options.settings.seed)
         options = replace(options, held={"several": False, **options.held})  # any in that order would be made up
-    # A window's features are logarithms already, and a further bend would spread one class's noise unlike another's.
-    factors = Factors(bins, sample.block.x, straight=options.teachable is not None and options.overlap is not None)
+    factors = Factors(bins, sample.block.x, options.straight)
     recipe, expected = first_recipe(options, sample.block.y), None
     plan = plan_teaching(budget, factors, sample, options) if options.teachable else None
     budget, first = (budget, ()) if plan is None else (plan.budget, plan.terms)

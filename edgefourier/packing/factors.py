@@ -1,7 +1,7 @@
 """The terms that read one input. All are centred, and about equally large, so that one step size suits them all."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import cache
 from itertools import groupby
@@ -28,8 +28,8 @@ _LEAST_KNEE = 24  # below it, 0.0 and -0.0 would have different positions
 class Factors:
     """The factors on each input of a sample, made when first needed. Labels have no say in their shapes."""
 
-    def __init__(self, bins: Bins, x: NDArray[np.float32], straight: bool = False) -> None:
-        """Unless `straight`, a ramp on a skewed input bends like a logarithm."""
+    def __init__(self, bins: Bins, x: NDArray[np.float32], straight: Container[int] = ()) -> None:
+        """A ramp on a skewed input curves like a logarithm, unless the input is among the `straight`."""
         self._x, self._straight = x, straight
         self._predicates = {at: list(own) for at, own in groupby(bins.predicates, lambda predicate: predicate.input)}
         self._on: Callable[[int], list[Factor]] = cache(self._factors_on)
@@ -50,7 +50,7 @@ class Factors:
         predicates, column = self._predicates[number], self._x[:, number]
         kinds, values = [predicate.kind for predicate in predicates], _spaced(column)
         varied = kinds[0] == "above" and np.count_nonzero(values[1:] > values[:-1]) > 1
-        if varied and (ramp := _ramp_over(predicates[0].input, values, self._straight)):
+        if varied and (ramp := _ramp_over(predicates[0].input, values, number in self._straight)):
             return [ramp, *(_centred_step(predicate, column) for predicate in predicates if predicate.kind != "above")]
         mirrored = kinds == ["equals", "equals"]
         return [_centred_step(predicate, column) for predicate in predicates[mirrored:]]

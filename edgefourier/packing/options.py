@@ -87,6 +87,8 @@ class Options:
     """If the rows are of windows, how many of those that follow one share samples with it."""
     inputs_are_chosen: bool = False
     """Whether every input was chosen for what it adds to the others, so that each gets a term."""
+    straight: frozenset[int] = frozenset()
+    """The inputs whose ramps must not curve."""
     variations: Variations | None = None
     """How rows might differ on another day. The fit is made to hold under these too."""
     teachable: Teachable | None = None

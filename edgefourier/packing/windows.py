@@ -29,7 +29,7 @@ _FEATURES_SHARE = 0.8  # of flash and RAM; the rest is kept for products, furthe
 _FEATURES_TIME = 0.94  # and of the instructions
 _SAMPLE_INSTRUCTIONS = 175  # on a Cortex-M0, with the classifier: less than an FFT alone would take
 _WINDOW_INSTRUCTIONS = 50_000  # but however short a hop is, a millisecond at 50 MHz
-_TAKE_INSTRUCTIONS = 1_000_000  # or 20 ms for as many instants as a take has
+_TAKE_INSTRUCTIONS = 2_500_000  # or 50 ms for a take of one window, and far less for each window of a longer one
 _SECOND_INSTRUCTIONS = 1_600_000  # as far as a tenth of a 16 MHz chip can give that
 _TERM_INSTRUCTIONS, _WEIGHT_INSTRUCTIONS, _CLASS_INSTRUCTIONS = 130, 16, 400  # predicted and observed
 _LEVELS_BYTES = 16  # for the ends of the section's lists
@@ -43,9 +43,12 @@ def time_allowed(blank: FrontEnd, schema: Schema, take: float) -> int:
 
     A steady signal needs few. A short take is one event, whose shape needs more, if the rate leaves time for that.
     """
-    classes, hop = len(schema.classes), blank.framing.hop
+    classes, window, hop = len(schema.classes), blank.framing.window, blank.framing.hop
+    take = max(take, window)
     samples = hop * len(blank.channels)
-    for_take = min(_TAKE_INSTRUCTIONS / take, _SECOND_INSTRUCTIONS / blank.rate if blank.rate else math.inf) * hop
+    for_take = (
+        min(_TAKE_INSTRUCTIONS * window / take**2, _SECOND_INSTRUCTIONS / blank.rate if blank.rate else math.inf) * hop
+    )
     time = int(max(_SAMPLE_INSTRUCTIONS * samples, _WINDOW_INSTRUCTIONS, for_take)) - _CLASS_INSTRUCTIONS * classes
     return max(time, _SAMPLE_INSTRUCTIONS * samples // 2 + _LEAST_TERMS * _term_time(schema))
 
@@ -92,6 +95,8 @@ def options_behind(front_end: FrontEnd, schema: Schema, options: Options, time: 
         max_ram=options.max_ram - ram,
         max_terms=min(1 + max((time - instructions(front_end)) // term, len(front_end.features)), MAX_TERMS),
         inputs_are_chosen=True,
+        # A curve spreads one class's noise unlike another's, which a logarithm has no need of and teaching cannot bear.
+        straight=frozenset(at for at, own in enumerate(front_end.features) if own.logarithmic or options.teachable),
         overlap=front_end.framing.hops - 1,
         held={"memory_cap": 0, "memory_bonus": 0, **options.held} if takes else options.held,
     )

@@ -81,7 +81,10 @@ def fit_events(
         max_ram=whole.max_ram - len(last) - 1,
         max_terms=whole.max_terms - len(last),
     )
-    factors, targets = Factors(choose_bins(schema, real), rows, straight=True), Targets.of(y, len(schema.classes))
+    factors, targets = (
+        Factors(choose_bins(schema, real), rows, range(rows.shape[1])),
+        Targets.of(y, len(schema.classes)),
+    )
     sample = Sample(real, np.zeros(1, np.intp))
     plan = plan_teaching(budget, factors, sample, replace(options, overlap=left.overlap)) if options.teachable else None
     budget, first = (budget, ()) if plan is None else (plan.budget, plan.terms)

@@ -84,7 +84,7 @@ class _Packer:
         self._motion = self._motion_features()
         classes = len(schema.classes) + (options.teachable.spare if options.teachable else 0)
         self._rule = usual_rule(blank.framing, line.background, len(self._motion), classes)
-        self._time = time_allowed(blank, schema, line.window)
+        self._time = time_allowed(blank, schema, 1.6 * line.window)  # an event, and some rest on either side
         self._options = options
         if like is None:
             each, left = allowances(blank, schema, options, self._time, self._reserved())
