@@ -17,7 +17,7 @@ _FOLDS, _FOLD_WINDOWS = 3, 2048
 _ROOM_TO_WATCH = 1024  # bytes; a smaller budget spares none for channels that only tell a stuck sensor
 _TOLD_APART = 0.8  # the share of each class that movement must get right
 _TOLD_APART_IN_GROUPS = 0.9  # more, since a level that holds on another wearer or unit has survived a new mounting
-_MENDED = 0.2  # the share of movement's mistakes that the resting level must put right
+_MENDED = 0.2  # the share of movement's mistakes that the resting level must put right, unless it has survived that
 _NOISE_RIDGE = 0.15
 
 
@@ -60,13 +60,14 @@ def select(
 
     fair, with_rest = hits(False), False
     judged = np.bincount(y)[y] > 1
-    enough = _TOLD_APART_IN_GROUPS if _groups_are_mixed(marks) else _TOLD_APART
+    remounted = _groups_are_mixed(marks)
+    enough = _TOLD_APART_IN_GROUPS if remounted else _TOLD_APART
     if any(fair[y == label].mean() < enough for label in np.unique(y[judged])):
         resting = hits(True)
         mended, broken = np.count_nonzero(resting & ~fair), np.count_nonzero(fair & ~resting)
         # The root is a standard error of the lead, as in McNemar's test.
         lead = max(_MENDED * np.count_nonzero(~fair & judged), 1.5 * np.sqrt(mended + broken))
-        if with_rest := bool(mended - broken >= lead):
+        if with_rest := bool(mended - broken >= (1 if remounted else lead)):
             fair = resting
     chosen = chooser.choose(y, sessions, with_rest)
     commonest = np.bincount(y).max()
