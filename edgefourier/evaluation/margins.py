@@ -86,12 +86,13 @@ def _by_distance(
     by_score: NDArray[np.float64],
 ) -> tuple[NDArray[np.float64], int]:
     """The parts in 1/256 bit, and the nearest class."""
-    space, own, means = teaching.space, len(by_score), teaching.taught_means(sums)
-    # |point - mean|^2 = |point|^2 - 2 mean . point + |mean|^2, of which all classes share the first.
-    slopes, moves = -2.0 * means, space.axes * values[: space.span] / 2**space.shift
+    space, own, centre = teaching.space, len(by_score), [CENTRE] * len(teaching.space.axes) + [0]
+    means, point = teaching.taught_means(sums) - centre, point - centre
+    # |point - mean|^2 = (point - 2 mean) . point + |mean|^2
+    slopes, moves = point - 2.0 * means, space.axes * values[: space.span] / 2**space.shift
     parts = np.zeros((len(means), len(values) + len(OTHER_PARTS)))
     parts[:, : space.span] = slopes[:, :-1] @ moves
-    parts[:, 0] += CENTRE * slopes[:, :-1].sum(axis=1) + np.square(means).sum(axis=1)
+    parts[:, 0] += np.square(means).sum(axis=1)
     parts[:, _BOUND] = slopes[:, -1] * point[-1]
     parts[:, _ROUNDING] = -slopes[:, :-1] @ (moves.sum(axis=1) % 1)
     parts[:, _CAP] = np.square(point - means).sum(axis=1) - parts.sum(axis=1)  # a coordinate stops at 0 and at 255
@@ -102,6 +103,9 @@ def _by_distance(
     if teaching.cautious:
         before = parts[nearest_of(own)].copy()
         parts[:own] += _doubts(teaching, sums, by_score)
+        if sums[nearest_of(own), 0]:
+            parts[own:] -= parts[own:] / 16
+            parts[own:, _ROUNDING] += -parts[own:].sum(axis=1) % 1
         parts[own:] += parts[nearest_of(own)] - before
     parts = (parts - parts[nearest := nearest_of(len(means))]) * teaching.sharpness / SHARPNESS_UNIT
     parts[:, _ROUNDING] -= parts.sum(axis=1) % 1

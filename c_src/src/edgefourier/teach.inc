@@ -192,11 +192,12 @@ OWN_FRAME static uint32_t is_taught(const edgef *ef, unsigned label)
 
 /* Hold the concepts' loss against each of their classes, as far as its stored mean still counts: they read more terms
  * than the axes do, and have seen more rows. They know nothing of a spare class, so that stays as far ahead of the best
- * of theirs as it was. Returns the first class that is then nearest. */
+ * of theirs as it was; and a sixteenth more if that was taught, since its mean has no log to steady it.
+ * Returns the first class that is then nearest. */
 static unsigned consult_concepts(edgef *ef, unsigned their_label)
 {
     uint32_t *distances = DISTANCES(ef), least = UINT32_MAX, added = 0;
-    unsigned nearest = 0;
+    unsigned nearest = 0, best_own = 0;
 
     for (unsigned c = 0; c < CLASSES_WITH_SPARE(ef); c++) {
         if (c < CLASSES(ef) && IS_CAUTIOUS(ef)) {
@@ -205,8 +206,9 @@ static unsigned consult_concepts(edgef *ef, unsigned their_label)
             least = distances[c] < least ? distances[c] : least;
             distances[c] += 3 * LOW_BYTE(*cells_of(ef, c)) * behind >> 9;
             added = (distances[c] < distances[nearest] ? distances[c] : distances[nearest]) - least;
-        } else {
-            distances[c] += added;
+        } else if (IS_CAUTIOUS(ef)) {
+            best_own = c == CLASSES(ef) ? nearest : best_own;
+            distances[c] += added - (is_taught(ef, best_own) ? distances[c] >> 4 : 0);
         }
         nearest = distances[c] < distances[nearest] ? c : nearest;
     }

@@ -56,8 +56,11 @@ class Examples(TwinPart):
             weight = self._stored_weight(number)
             share = min((weight << 8) // max(16 * self.sums[number][0] + weight, 1), 255)
             distances[number] += 3 * share * min(loss - losses[label], 2048) >> 9
-        for number in range(own, len(distances)):
-            distances[number] += min(distances[:own]) - before
+        after = min(distances[:own])
+        for number in range(own, len(distances) if self._cautious else 0):
+            distances[number] += (
+                after - before - (distances[number] >> 4 if self.sums[distances.index(after)][0] else 0)
+            )
         least = min(distances)
         gaps = [(distance - least) * self._sharpness >> 4 for distance in distances]
         untaught = [number for number in range(len(losses)) if not self.sums[number][0]]
