@@ -85,7 +85,7 @@ def widened(space: Space, cells: Cells, overlap: int) -> Space:
 
 def _bounds(x: NDArray[np.float32], inputs: list[int], overlap: int) -> NDArray[np.uint16]:
     """A ramp saturates, so only a bound can tell a broken sensor from the least or the greatest true reading."""
-    found = (find_range(x[:, at], at, overlap) for at in inputs)
+    found = (find_range(x[:, at], at, overlap, bulk=True) for at in inputs)
     bounds = [(each.input, 0 if each.may_be_missing else each.least, each.greatest) for each in found]
     return np.array(bounds, np.uint16).reshape(-1, 3)
 

@@ -57,15 +57,20 @@ def with_bounds(model: Model, x: NDArray[np.float32], options: Options, front_en
     return replace(model, bounds=Bounds(tuple(bounds)))
 
 
-def find_range(column: NDArray[np.float32], at: int, overlap: int = 0, floor: float | None = None) -> Bound:
-    """With a margin, which stops at any `floor`. Each row shares samples with `overlap` of those that follow it."""
+def find_range(
+    column: NDArray[np.float32], at: int, overlap: int = 0, floor: float | None = None, bulk: bool = False
+) -> Bound:
+    """With a margin, which stops at any `floor`. Each row shares samples with `overlap` of those that follow it.
+
+    The range of the `bulk` leaves out all rare readings, and not only wild ones.
+    """
     known, missing = column[np.isfinite(column)].astype(np.float64), bool(np.isnan(column).mean() > _RARE)
     if not len(known):
         return Bound(at, _LEAST_RANK, _GREATEST_RANK, missing)
     low, high = np.quantile(known, [_RARE, 1 - _RARE])
-    if high > low:
-        known = known[np.abs(known - known.clip(low, high)) <= _WILD * (high - low)]
-    low, high = known.min(), known.max()
+    if not bulk:
+        tame = known[np.abs(known - known.clip(low, high)) <= _WILD * (high - low)] if high > low else known
+        low, high = tame.min(), tame.max()
     margin = (high - low) * (_MARGIN + _FEW_ROWS * (1 + overlap) / len(known))
     floor = -np.inf if floor is None else floor
     with np.errstate(over="ignore"):
