@@ -24,7 +24,7 @@
 
 #include "edgefourier_config.h"
 
-#define EDGEF_VERSION "0.2.0" /* of this library */
+#define EDGEF_VERSION "0.3.0" /* of this library */
 #define EDGEF_NEWEST_FORMAT 3 /* it reads models and saved states of every format up to this one */
 
 #define EDGEF_ANY_SCHEMA UINT32_C(0)    /* for edgef_load */
