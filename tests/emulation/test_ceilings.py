@@ -2,6 +2,7 @@
 
 import gzip
 
+import pandas as pd
 import pytest
 
 import edgefourier
@@ -40,6 +41,18 @@ def test_compiled_it_stays_under_lower_ones(need, electricity):
     assert m0.difference is None and avr.difference is None
     assert m0.step_instructions <= 500 and m0.feedback_instructions <= 1000 and m0.flash_bytes <= 2048
     assert avr.step_instructions <= 2500 and avr.flash_bytes <= 4096
+
+
+def test_on_integers_a_step_is_quicker_than_a_forest_of_ten_trees(need, shared):
+    """The budgets of the 32-bit chips are what emlearn's forest takes in tools/benchmarks/chips.py."""
+    need("arm-none-eabi-gcc", "qemu-system-arm", "riscv64-unknown-elf-gcc", "qemu-system-riscv32", "avr-gcc", "simavr")
+    log = pd.read_csv(shared / "streams" / "electricity.csv.gz")
+    half, inputs = len(log) // 2, log.columns[:-1]
+    log[inputs] = (log[inputs] * 32767 / log[inputs][:half].abs().max()).round().clip(-32767, 32767)
+    model = edgefourier.pack(log[:half], max_bytes=1024, max_ram=256, label_every=1)
+    for chip, budget in {"cortex-m0": 289, "cortex-m4": 212, "rv32imc": 202, "atmega328p": 1200}.items():
+        report = edgefourier.verify(model, log[half::23], chip=chip, compiled=True).chip
+        assert report.difference is None and report.integer_inputs and report.step_instructions < budget
 
 
 def test_the_atmega328p_runs_it_with_half_its_ram_free(need, electricity):

@@ -55,6 +55,10 @@ static COPIED int32_t add_product(int32_t sum, int16_t weight, int8_t value)
 /* x / 2^shift, rounded toward zero so that both signs behave alike. */
 static FOLDED int32_t shrink(int32_t x, unsigned shift)
 {
+    if (EIGHT_BITS) { /* its shift is too long to have twice */
+        int32_t size = (int32_t)shifted((uint32_t)(x < 0 ? -x : x), shift);
+        return x < 0 ? -size : size;
+    }
     return x < 0 ? -(int32_t)shifted((uint32_t)-x, shift) : (int32_t)shifted((uint32_t)x, shift);
 }
 
@@ -98,18 +102,13 @@ static COPIED uint32_t parabola(int part, int scale)
     return (uint32_t)(part * (1000 - part) * (11 * scale));
 }
 
-/* CERTAIN / 2^(part / BIT), for less than a bit. */
-static FOLDED unsigned fraction(uint8_t part)
-{
-    return (unsigned)((uint32_t)CERTAIN - (parabola(part, 2) >> 8));
-}
-
 /* CERTAIN / 2^(loss / BIT). */
-static BY_FORM(, COPIED) int32_t probability(int loss)
+static FOLDED int32_t probability(int loss)
 {
-    int halvings = loss >> 8;
+    int part = loss & (BIT - 1), halvings = loss >> 8;
+    unsigned undivided = (unsigned)((uint32_t)CERTAIN - (parabola(part, 2) >> 8));
 
-    return halvings >= 16 ? 0 : (int32_t)(fraction((uint8_t)loss) >> halvings);
+    return halvings >= 16 ? 0 : (int32_t)(undivided >> halvings);
 }
 
 /* A loss as a probability where 255 is 1. */
