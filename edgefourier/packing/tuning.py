@@ -114,9 +114,10 @@ def _tune_stored(recipe: Recipe, judge: "_Judge") -> Recipe:
     usual = ["memory_cap", *["memory_bonus", "rate"] * labelled, "sharpness", *["level_rate"] * options.steady_shares]
     best = judge.halved(judge.trimmed(judge.climb(recipe, usual)))
     rival = judge.changed(best, several=True, gated=not labelled, extras=recipe.extras, rate=recipe.rate, sharpness=1.0)
-    # Concepts take long to fit, so they must first show promise on the fold that has seen most.
+    # Concepts take long to fit, so they must first not clearly lose on the fold that has seen most. They need not
+    # win there: its rows may bring a concept that is new, where the other folds show the known ones' return.
     last = _Judge(trials[-1:], options)
-    if trials[-1].model(rival).concepts > 1 and last.beats(last.climb(last.trimmed(rival), ["gated"]), best, 0):
+    if trials[-1].model(rival).concepts > 1 and last.beats(last.climb(last.trimmed(rival), ["gated"]), best, -1):
         rival = judge.climb(judge.trimmed(rival), ["gated", *usual])
         # Earlier folds may not have met the concepts yet, so a win beyond doubt on that one is enough.
         if judge.beats(rival, best) or last.beats(rival, best, _BEYOND_DOUBT):
