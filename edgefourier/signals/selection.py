@@ -16,8 +16,8 @@ from edgefourier.signals.variation import Variations, varied
 _FOLDS, _FOLD_WINDOWS = 3, 2048
 _ROOM_TO_WATCH = 1024  # bytes; a smaller budget spares none for channels that only tell a stuck sensor
 _TOLD_APART = 0.8  # the share of each class that movement must get right
-_TOLD_APART_IN_GROUPS = 0.9  # more, since a level that holds on another wearer or unit has survived a new mounting
-_MENDED = 0.2  # the share of movement's mistakes that the resting level must put right, unless it has survived that
+_TOLD_APART_IN_GROUPS = 0.9  # more, since each group is a new mounting, and choosing counts what differs as noise
+_MENDED = 0.2  # the share of movement's mistakes that the resting level must put right, unless groups keep it in check
 _NOISE_RIDGE = 0.15
 
 
@@ -67,7 +67,7 @@ def select(
         mended, broken = np.count_nonzero(resting & ~fair), np.count_nonzero(fair & ~resting)
         # The root is a standard error of the lead, as in McNemar's test.
         lead = max(_MENDED * np.count_nonzero(~fair & judged), 1.5 * np.sqrt(mended + broken))
-        if with_rest := bool(mended - broken >= (1 if remounted else lead)):
+        if with_rest := remounted or bool(mended - broken >= lead):
             fair = resting
     chosen = chooser.choose(y, sessions, with_rest)
     commonest = np.bincount(y).max()
