@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from edgefourier.evaluation.alarms import Alarms, AlarmScores
 from edgefourier.model.summary import Summary
@@ -66,5 +67,10 @@ def _over_time(alarms: Alarms, noun: str) -> plots.Plot:
         axes.axhline(1, color=_RED, linewidth=1, linestyle="--")
         axes.set_xticks(ticks := plots.row_ticks(rows, 5), [f"{row:,}" for row in ticks])
         axes.set(xlabel=noun, xlim=(0, rows), yscale="log", ylabel="unfamiliar")
+        axes.yaxis.set(
+            major_locator=LogLocator(2, numticks=8),
+            major_formatter=StrMethodFormatter("{x:g}"),
+            minor_locator=NullLocator(),
+        )
 
     return plots.both_widths(draw)
