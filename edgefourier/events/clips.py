@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierError
+from edgefourier.logs.reading import SourceLog
 from edgefourier.logs.schema import UNLABELLED, Block, Log, concatenate
+from edgefourier.logs.sources import names_in
 from edgefourier.signals import FrontEnd
 from edgefourier.signals.scale import without_wild
 
@@ -76,12 +78,12 @@ def read_clips(log: Log, background: int, channels: list[int]) -> list[Clip]:
     for marks in rows.marks:
         if marks is not None:
             breaks[1:] |= marks[1:] != marks[:-1]
-    clips, recordings = [], list(pairwise([0, *np.flatnonzero(breaks).tolist(), len(rows)]))
-    for first, last in recordings:
+    clips = []
+    for first, last in pairwise([0, *np.flatnonzero(breaks).tolist(), len(rows)]):
         x = _filled(rows.x[first:last], channels)
         for start, stop in runs(np.isfinite(x.sum(axis=1))):
             own = rows[first + start : first + stop]
-            name = log.name if len(recordings) == 1 else f"{log.name} from row {first + start + 1:,}"
+            name = _name_at(log, first + start)
             take, group = (None if marks is None else int(marks[0]) for marks in (own.takes, own.groups))
             clips.append(Clip(x[start:stop], _labelled(own.y, background), name, take or 0, group))
     return clips
@@ -104,6 +106,15 @@ def runs(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """Where each run of true values starts and stops."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _name_at(log: Log, row: int) -> str:
+    """The file that a row of a log is from, once the log has been read, and its place there unless it is the first."""
+    name = log.name
+    if isinstance(log, SourceLog):
+        first, file = max((first, file) for file, first in log.seen.first_rows.items() if first <= row)
+        name, row = names_in(log.sources)[file], row - first
+    return f"{name} from row {row + 1:,}" if row else name
 
 
 def _bounded(blocks: Iterable[Block], name: str) -> Iterator[Block]:

@@ -1,5 +1,7 @@
 """Events are found where they were put, in takes of every kind."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from edgefourier import EdgefourierError, EdgefourierWarning
 from edgefourier.events.clips import Clip, Event, read_clips
 from edgefourier.events.finding import find_events, window_for
 from edgefourier.events.staging import Stage
+from edgefourier.logs.reading import read_log
 from edgefourier.logs.schema import Block, Input, MemoryLog, Schema
 
 CLASSES = "idle", "wave"
@@ -116,3 +119,11 @@ def test_clips_break_where_readings_are_missing_for_long():
     first, second = read_clips(log, 0, [0, 1, 2])
     assert (len(first), first.events, len(second), second.events) == (58, (), 30, (Event(10, 30, 1),))
     assert (first.x[10:13, 0] == x[9, 0]).all()
+
+
+def test_a_clip_is_named_by_its_own_file(tmp_path):
+    for name, middle in ("idle", ""), ("knock", "# take\n"):
+        rows = "".join(f"{row * 7 % 11},{row * 5 % 13},{name}\n" for row in range(30))
+        (tmp_path / f"{name}.csv").write_text(f"x,y,label\n{rows}{middle}{rows}")
+    names = [Path(clip.name).name for clip in read_clips(read_log(tmp_path), 0, [0, 1])]
+    assert names == ["idle.csv", "knock.csv", "knock.csv from row 31"]
