@@ -104,6 +104,11 @@ def evaluate(
     if named != Classes.of(model):
         raise EdgefourierError("--teach names a class that the model lacks, which only predict can answer by its name")
     if model._contents.regimes is not None:
+        if label_every or ask:
+            raise EdgefourierError(
+                "a model of normal running takes no labels in the field; leave out --label-every and --ask. "
+                "To let it learn a unit first, give --teach"
+            )
         return _evaluate_alarms(model, *replay_alarms(taught, model, log, y, healthy, read, progress), report)
     if healthy:
         raise EdgefourierError("--healthy is for a model that was packed with --normal; leave it out")

@@ -94,6 +94,8 @@ def pack(
     listening = listening_for(background, window, hop, rate, old)
     windowing = listening or windowing_for(window, hop, rate, old)
     if listening:
+        if normal and background is None:
+            raise EdgefourierError("the old model fires for events; leave out --normal, or pack without --like")
         if normal:
             raise EdgefourierError("--background is for labelled events, and --normal for a log with none; give one")
         require_no_labels(flags.label_every or not refine or flags.steady_shares)

@@ -16,9 +16,10 @@ def regimes(model: Summary) -> Iterator[str]:
     assert model.regimes is not None
     own, source = model.regimes, count(len(model.inputs), "feature" if model.signal else "input")
     kept = "all" if own.shared == own.stored else f"{own.shared}" if own.shared else "none"
+    verb, mean = ("are", ", as a root mean square") if len(model.inputs) > 1 else ("is", "")
     yield from wrapped(
-        f"It raises an alarm where its {source} are more than {own.spreads:.1f} spreads from every regime, as a root "
-        f"mean square. A unit can learn {count(own.places, 'regime')} of its own, and then keeps {kept} of the log's."
+        f"It raises an alarm where its {source} {verb} more than {own.spreads:.1f} spreads from every regime{mean}. "
+        f"A unit can learn {count(own.places, 'regime')} of its own, and then keeps {kept} of the log's."
     )
 
 
@@ -27,10 +28,11 @@ def forecast(expected: AlarmForecast | None, model: Summary) -> Iterator[str]:
     if expected is None:
         yield "It cannot tell how many false alarms to expect: the log is too short; record more."
     else:
+        low, high = percent(expected.low), percent(expected.high)
+        spread = f", and from {low} to {high} in single trials" * (low != high)
         yield from wrapped(
-            f"False alarms to expect: {percent(expected.false_alarms)} of {noun}s, and from {percent(expected.low)} to "
-            f"{percent(expected.high)} in the trials. Those were on {expected.held_out} that they had not seen "
-            f"({count(expected.rows, noun)})."
+            f"False alarms to expect: {percent(expected.false_alarms)} of {noun}s{spread}. Trial fits were tried on "
+            f"{expected.held_out} that they had not seen ({count(expected.rows, noun)})."
         )
         if expected.taught is not None:
             yield f"On a unit that has learnt from its own other takes: {percent(expected.taught)}."

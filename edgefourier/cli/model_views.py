@@ -175,7 +175,8 @@ def size(model: Summary) -> str:
         return (
             f"{model.bytes:,} bytes, {count(model.regimes.stored, 'regime')}, {sum(model.ram.values()):,} bytes of RAM"
         )
-    concepts = count(model.concepts_found, "concept") + " and their blend" * (model.concepts_found < model.concepts)
+    has_blend = 1 < model.concepts_found < model.concepts
+    concepts = f"{model.concepts_found} concepts and their blend" if has_blend else count(model.concepts, "concept")
     return (
         f"{model.bytes:,} bytes, {concepts} over {count(model.terms, 'term')}, {sum(model.ram.values()):,} bytes of RAM"
     )

@@ -38,7 +38,9 @@ def describe(
         for name, why in reasons.items()
     }
     flags = {name.strip().casefold(): f"--{flag}" for flag, name in survey.markers.items()}
-    used = {name.casefold() for name in (*inputs, survey.label)}
+    if not schema.classes:
+        flags[survey.label.casefold()] = "--normal needs no label"
+    used = {name.casefold() for name in (*inputs, *[survey.label] * bool(schema.classes))}
     left_out = [
         f"{listing([name])} ({reasons.get(name) or flags.get(name.casefold(), '--ignore')})"
         if name

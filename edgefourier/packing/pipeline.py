@@ -59,9 +59,11 @@ def pack_sources(
     schema = infer_schema(found, read) if like is None else schema_like(found, read, like)
     schema = replace(schema, notes={**schema.notes, **(notes or {})})
     if like is not None:
-        if not options.normal:
-            require_classes(found, like)
         like = replace(like, fingerprint=fingerprint_like(schema, like))
+        if options.normal:
+            schema = replace(schema, classes=())  # the old model's one class is not a label of the log
+        else:
+            require_classes(found, like)
     logs, takes = open_all(readable, schema, found, read, engine)
     tell("\n".join(describe(found, schema, read, takes)))
 

@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 from users import column
 
 from edgefourier import Device
@@ -26,3 +28,35 @@ def test_the_demo_catches_its_faults_and_its_steps_work(run):
     Path("unit.efs").write_bytes(device.save())
     assert "from 432 rows" in run("inspect fan.efp unit.efs").out
     assert "known" in run("merge fan.efp unit.efs -o merged.efp").out
+
+
+def hum(path, label=""):
+    rows = np.random.default_rng(0).normal(500, 40, (400, 2)).round().astype(int)
+    lines = [f"ax,ay{',label' * bool(label)}", *(f"{a},{b}{f',{label}' * bool(label)}" for a, b in rows)]
+    Path(path).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def test_sound_needs_a_window(run, refused):
+    soundfile.write("pump.wav", np.random.default_rng(0).normal(0, 0.1, 8000), 8000)
+    assert "--window" in refused("pack pump.wav --normal -o pump.efp")
+    assert "--normal" in refused("pack pump.wav --window 256 -o pump.efp")
+    run("pack pump.wav --normal --window 256 -o pump.efp")
+
+
+def test_a_log_with_no_label_is_pointed_to_the_flag(refused):
+    hum("hum.csv")
+    assert "--normal" in refused("pack hum.csv -o hum.efp")
+
+
+@pytest.mark.parametrize("label", ["", "ok"])
+def test_like_reads_a_log_as_the_first_pack_did(run, label):
+    hum("hum.csv", label)
+    first, second = run("pack hum.csv --normal -o old.efp"), run("pack hum.csv --like old.efp -o new.efp")
+    assert second.out == first.out.replace("old.efp", "new.efp") and not second.err
+    assert ("'label' (--normal needs no label)" in first.out) == bool(label)
+
+
+def test_labels_in_the_field_are_refused(run, refused):
+    hum("hum.csv", "ok")
+    run("pack hum.csv --normal -o hum.efp")
+    assert "--teach" in refused("evaluate hum.efp hum.csv --label-every 5")

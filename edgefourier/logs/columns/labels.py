@@ -8,11 +8,10 @@ from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.cells import canonical, is_label, is_timestamp, meaning_of, number_named
 from edgefourier.logs.chunks import UNLIKE
 from edgefourier.logs.columns.kinds import FEW
-from edgefourier.logs.columns.surveys import OTHER_LABEL, Survey
+from edgefourier.logs.columns.surveys import NO_LABEL, OTHER_LABEL, Survey
 from edgefourier.logs.schema import MAX_CLASSES
 from edgefourier.text import listing
 
-_NORMAL = "if the log shows only normal running, pack it with --normal"
 _PERHAPS_LABEL = re.compile("activity|condition|gesture|state|status|fault|category|type|kind", re.IGNORECASE)
 
 
@@ -30,17 +29,19 @@ def find_classes(survey: Survey, *, forced: bool, window: int) -> tuple[str, ...
         raise EdgefourierError(f"{where} has no labels; label some rows, or {OTHER_LABEL}")
     if len(classes) == 1:
         raise EdgefourierError(
-            f"{where} has only one class, {listing(classes)}; log at least two, or {OTHER_LABEL}; {_NORMAL}"
+            f"{where} has only one class, {listing(classes)}; log at least two, or {OTHER_LABEL}; {NO_LABEL}"
         )
     timestamps = all(map(is_timestamp, classes))
     if not forced and (timestamps or _is_continuous(classes, counts)):
         raise EdgefourierError(
             f"{where} looks like {'a timestamp' if timestamps else 'a continuous number'}, not a class "
             f"({listing(classes, 3)}); {OTHER_LABEL}; if each value is a class, pass --categorical {survey.label!r}; "
-            f"{_NORMAL}"
+            f"{NO_LABEL}"
         )
     if survey.label_guessed and not forced and (doubt := _doubt(survey, classes)):
-        raise EdgefourierError(f"{where} is the last, and would be taken for the label, but {doubt}; {OTHER_LABEL}")
+        raise EdgefourierError(
+            f"{where} is the last, and would be taken for the label, but {doubt}; {OTHER_LABEL}; {NO_LABEL}"
+        )
     _note_lookalikes(where, classes)
     return classes
 

@@ -21,6 +21,7 @@ from edgefourier.logs.sources import Logs
 from edgefourier.text import listing
 
 OTHER_LABEL = "name the label's column with --label, or take it from each file's name with --label-from file or folder"
+NO_LABEL = "if the log shows only normal running, pack it with --normal"
 _LONG_FORMAT = re.compile(r"entity_id|_field|field|sensor(?:_?name)?|variable|channel|metric|signal|key|topic|tag|name")
 _LABELS = (DEFAULT_LABEL, "class", "target")
 _TIMES_COMPARED = 100
@@ -187,7 +188,7 @@ def _label_position(reader: Reader, options: ReadOptions) -> int:
         raise EdgefourierError(
             f"{reader.name} has only the column{'s' * bool(last)} {listing(reader.columns)}, but a log needs inputs "
             "and a label; if the file has more, name what separates them with --separator; "
-            "if its name is the label, pass --label-from file"
+            f"if its name is the label, pass --label-from file; {NO_LABEL}"
         )
     if reader.labels_apart or (not reader.named and options.label == DEFAULT_LABEL):
         return last
@@ -280,5 +281,5 @@ def _check_class_count(log: str, label: str, classes: Counter[str]) -> None:
         raise EdgefourierError(
             f"{log}: column {label!r} has more than the limit of {MAX_CLASSES} classes"
             f"{', and looks like a continuous number' if numeric else ''}; "
-            f"group its values into classes, or {OTHER_LABEL}"
+            f"group its values into classes, or {OTHER_LABEL}{f'; {NO_LABEL}' * numeric}"
         )

@@ -30,6 +30,7 @@ from edgefourier.text import listing
 
 _PLACES, _STORED = 8, 12  # regimes in RAM and in flash, if they fit. With more places, merging two would take too long
 _FEWEST_REGIMES = 2
+_SIGNAL_RATE = 1000  # rows a second, from which they are surely a waveform
 _MOST_ROWS = 24_000  # in the sample
 _FEATURES = 48  # about as many as leave the usual RAM for those places
 _FEWEST_BANDS, _USUAL_BANDS, _MOST_BANDS = 2, 4, 24  # for a channel; the second however many channels there are
@@ -66,6 +67,11 @@ def pack_normal(
 ) -> Packed:
     """`front_end` is a blank one, if the logs are of samples. `like` fixes the features and the scales."""
     assert options.normal is not None
+    if front_end is None and like is None and found.rate and found.rate >= _SIGNAL_RATE:
+        raise EdgefourierError(
+            f"{found.name} holds raw samples, at {found.rate:,.0f} Hz, and one alone tells little; "
+            "say how many to judge together, as in --window 1024"
+        )
     warn_of_labels(found)
     logs, count = [_NormalLog(log) for log in logs], found.rows
     schema = logs[0].schema
@@ -79,7 +85,8 @@ def pack_normal(
     with threadpool_limits(1):
         running = Running.of(sample_all(logs, count, _MOST_ROWS, engine)[0], front_end.framing.hops if front_end else 1)
         if len(running) < 2:
-            raise EdgefourierError(f"{found.name} gives 1 sample of normal running, which shows no spread; log more")
+            noun = "window" if front_end else "sample"  # the word that scikit-learn looks for
+            raise EdgefourierError(f"{found.name} gives 1 {noun} of normal running, which shows no spread; log more")
         engine.progress("Learning", 0, 0)
         identity = like.fingerprint if like else _fingerprint(schema, front_end)
         levels = np.array(
