@@ -37,10 +37,14 @@ def test_an_old_model_and_state_give_their_old_answers(kept):
     assert learnt(device.save(), kept) == learnt((kept / "after.efs").read_bytes(), kept)
 
 
-@pytest.mark.parametrize("kind", ["branches", "signal", "teachable", "teachable-signal"])
-def test_each_kind_of_format_2_model_and_state_gives_its_old_answers(kind):
+KINDS = [f"v2/{kind}" for kind in ("branches", "signal", "teachable", "teachable-signal")]
+KINDS += [f"v3/{kind}" for kind in ("alarms", "events", "places", "signal", "teachable")]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_model_and_state_gives_its_old_answers(kind):
     """The teachable ones have taught a spare class and one of their own, and meet an unfamiliar row."""
-    folder = HERE / "v2" / kind
+    folder = HERE / kind
     device = edgefourier.Device(folder / "model.efp")
     assert device.restore(folder / "before.efs")
     model = decode((folder / "model.efp").read_bytes())

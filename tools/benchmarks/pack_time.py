@@ -1,12 +1,12 @@
-"""How long `pack` takes on the first half of each log, beside another installed release's command."""
+"""The CPU time that `pack` takes on the first half of each log, beside another installed release's command."""
 
 import argparse
 import csv
 import gzip
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from tables import print_table
@@ -22,9 +22,10 @@ def first_half(path: Path, folder: Path, ignore: list[str]) -> list[str]:
 
 
 def seconds(command: list[str]) -> float:
-    start = time.perf_counter()
+    start = os.times()
     subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start
+    end = os.times()
+    return end.children_user + end.children_system - start.children_user - start.children_system
 
 
 def main() -> None:
@@ -40,7 +41,7 @@ def main() -> None:
             times[path.name.split(".")[0]] = [seconds([*command, *words]) for command in commands]
     times["**All**"] = [sum(each) for each in zip(*times.values(), strict=True)]
     rows = ((name, f"{ours:.1f}", f"{other:.1f}", f"{ours / other:.2f}") for name, (ours, other) in times.items())
-    print_table(("Seconds", "This release", "The other", "Ratio"), rows)
+    print_table(("CPU seconds", "This release", "The other", "Ratio"), rows)
 
 
 if __name__ == "__main__":
