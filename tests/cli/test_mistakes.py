@@ -90,7 +90,7 @@ def test_nothing_to_score_or_compare_is_no_success(run, refused):
     assert "no labels to score" in refused("evaluate model.efp unlabelled.csv --report page.html")
     assert "no rows" in refused("verify model.efp none.csv")
     assert len(run("predict model.efp unlabelled.csv").out.splitlines()) == 51
-    assert run("predict model.efp none.csv").out == "prediction,confidence,concept\n"
+    assert run("predict model.efp none.csv").out == "prediction,confidence,concept,unfamiliar\n"
 
 
 @pytest.mark.parametrize(
