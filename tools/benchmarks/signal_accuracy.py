@@ -8,16 +8,19 @@ import csv
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 from tables import print_table
 
 import edgefourier
 from edgefourier.logs import ReadOptions, read_log
+from edgefourier.logs.schema import concatenate
 from edgefourier.signals import Framing
 from edgefourier.signals.windows import Cutter
 
 FOLDS, BANDS = 3, 16
+MARKS = {"label": "label", "recording": "recording", "group": "group"}
 
 
 def fft_features(x: NDArray[np.float32]) -> NDArray[np.float64]:
@@ -29,13 +32,16 @@ def fft_features(x: NDArray[np.float32]) -> NDArray[np.float64]:
 
 def score(path: Path, framing: Framing) -> list[float]:
     """The largest model's bytes and features; then our forecast, our accuracy and the forest's, as groups' means."""
-    log = read_log(path, ReadOptions(label="label", recording="recording", group="group"))
-    parts = list(Cutter(framing, range(len(log.schema.inputs))).cut(log.blocks()))
+    log = read_log(path, ReadOptions(**MARKS))
+    samples = concatenate(list(log.blocks()))
+    parts = list(Cutter(framing, range(len(log.schema.inputs))).cut([samples]))
     x, y, groups = (np.concatenate([getattr(part, name) for part in parts]) for name in ("x", "y", "groups"))
     order, features, sizes, accuracies = list(dict.fromkeys(groups)), fft_features(x), [], []
     for unseen in (order[fold::FOLDS] for fold in range(FOLDS)):
         known = ~np.isin(groups, unseen)
-        model = edgefourier.pack(x[known], y[known], group=groups[known], hop=framing.hop, label_every=0)
+        rows = samples[~np.isin(samples.groups, unseen)]
+        table = pd.DataFrame(rows.x).add_prefix("s").assign(recording=rows.recordings, group=rows.groups, label=rows.y)
+        model = edgefourier.pack(table, window=framing.window, hop=framing.hop, label_every=0, **MARKS)
         forest = RandomForestClassifier(50, random_state=0).fit(features[known], y[known])
         sizes.append((model.summary.bytes, len(model.summary.inputs)))
         for own in (groups == group for group in unseen):
