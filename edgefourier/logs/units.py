@@ -44,8 +44,9 @@ def check(name: str, x: NDArray[np.float32], summary: str) -> None:
     louder = (movement > max(_LOUDER * least[0], 2 * greatest[0])) & (whole > _LOUDER * np.hypot(*greatest))
     quieter = (movement < min(greatest[0] / _QUIETER, least[0] / 2)) & (whole < np.hypot(*least) / _QUIETER)
     quieter &= (x != np.rint(x))[np.isfinite(x)].any()  # Small counts are a machine that is off.
-    # Gravity's pull on three axes is the same however they are turned or shaken.
-    has_gravity = x.shape[1] >= 3 and greatest[1] < 2 * least[1] and least[0] < least[1] / 2
+    # Gravity's pull on three axes is the same however they are turned or shaken, unless one is stuck.
+    all_move = (np.fmax.reduce(x) > np.fmin.reduce(x)).all()
+    has_gravity = all_move and x.shape[1] >= 3 and greatest[1] < 2 * least[1] and least[0] < least[1] / 2
     factor = np.exp(np.abs(np.log(np.maximum(level, 1e-300) / np.sqrt(least[1] * greatest[1]))).clip(0, 99))
     converted = has_gravity & (_GRAVITY[0] < factor) & (factor < _GRAVITY[1]) & (movement < level / 2)
     if max(louder.mean(), quieter.mean(), converted.mean()) > 0.9:

@@ -192,6 +192,17 @@ def test_what_a_machine_or_a_sensor_may_do_is_answered(later):
         units.check("later", 1000 * shaking(), PACKED)
 
 
+@pytest.mark.parametrize("axis", [0, 2])
+@pytest.mark.parametrize("value", [32767, -32768, 400, 0])
+def test_an_axis_that_is_stuck_from_the_first_row_is_no_other_unit(axis, value):
+    later = 4096 * shaking(0.01, (0, 0.1, 1))
+    packed = units.summarise(units.measure(later))
+    with pytest.raises(EdgefourierError, match="other units"):
+        units.check("later", 9.81 * later, packed)
+    later[:, axis] = value
+    assert units.check("later", later, packed) is None
+
+
 def test_a_printed_unit_is_remembered():
     write("takes/log.csv", TICKS, volts=[f"{value:.2f} V" for value in RANDOM.random(1000)], label=[*"ab"] * 500)
     [log], _ = opened()
