@@ -87,7 +87,8 @@ class WindowReader:
     """Makes the row of one window: a table of samples by channels or, for one channel, a sequence."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._runtime = model, Runtime(bytes(model))
+        assert model._contents.front_end is not None
+        self._model, self._front_end, self._runtime = model, model._contents.front_end, Runtime(bytes(model))
         self._shape = self._runtime.info.window, self._runtime.info.channels
 
     def read(self, window: Any) -> NDArray[np.float32]:
@@ -100,7 +101,8 @@ class WindowReader:
                 "predict_many and replay take longer logs"
             )
         is_plain = type(samples) is np.ndarray and samples.shape == self._shape and samples.dtype.kind in "iuf"
-        if is_plain and abs(samples).max() < _LARGEST:  # Nothing is missing, so C can take it as it is.
+        # C would fill a missing reading from the window before, on which no answer may depend.
+        if is_plain and abs(samples).max() < _LARGEST and not self._front_end.wild(samples.astype(np.float32)).any():
             self._runtime.restart()
             rows = self._runtime.push(samples)
         else:

@@ -196,12 +196,16 @@ def test_it_includes_the_runtime_s_source_unedited(tmp_path):
 
 
 @pytest.mark.slow
-def test_it_pays_only_for_the_mechanisms_that_it_uses(need):
-    need("arm-none-eabi-gcc", "qemu-system-arm")
+def test_it_pays_only_for_the_mechanisms_that_it_uses(need, tmp_path):
+    need("arm-none-eabi-gcc")
 
     def code_bytes(model):
-        log = MemoryLog(model.schema, labelled(model, random_rows(0, 5, 4)))
-        return parity.verify_on_chip(model, log, "cortex-m0", compiled=True).code_bytes
+        """Of firmware that loads, steps and takes feedback. Asking for labels, which gates simplify, is left out."""
+        export(model, tmp_path, compiled=True)
+        kept = "-Wl,--gc-sections,-e,model_load,-u,model_step,-u,model_feedback"
+        flags = "-Os", "-mcpu=cortex-m0", "-mthumb", "-ffunction-sections", "-fdata-sections", "-nostartfiles", kept
+        run("arm-none-eabi-gcc", *flags, "-Isrc", "src/model.efp.c", cwd=tmp_path)
+        return int(run("arm-none-eabi-size", "a.out", cwd=tmp_path).stdout.splitlines()[1].split()[0])
 
     least = replace(random_model(2, classes=3, terms=2, concepts=2), corrected=0, gates=None, adaptation=Adaptation())
     gated = {"gates": np.int8([[1, 2], [3, -4]]), "adaptation": Adaptation(gate_shift=9)}

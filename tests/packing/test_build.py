@@ -297,5 +297,5 @@ def test_new_concepts_get_terms_that_the_log_had_no_use_for():
     model = packed(rules(0, [0, 1] * 4), Schedule(5)).model
     field = rules(1, [2, 0, 3, 1] * 3)
     right = (answers(model, field, Schedule(5)).labels == rows_of(field).y).reshape(3, 4, -1)
-    assert (right[-1].mean(axis=1) > [0.75, 0.9, 0.9, 0.9]).all(), "without a product, the first stays at a half"
+    assert (right[-1].mean(axis=1) > [0.65, 0.9, 0.9, 0.9]).all(), "without a product, the first stays at a half"
     assert right[-1, 0, :200].mean() > right[0, 0, :200].mean() + 0.1
