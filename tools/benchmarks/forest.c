@@ -10,22 +10,28 @@ int main(void)
 {
     static VALUE row[INPUTS];
     volatile uint8_t *top = board_stack();
+    unsigned deepest = 0;
 
-    paint_stack(top);
     for (const uint8_t *at = job; at != job_end;) {
         int32_t label;
+        uint32_t ticks;
+        unsigned used;
 
         for (unsigned i = 0; i < sizeof row; i++) {
             ((uint8_t *)row)[i] = FLASH_BYTE(at++);
         }
+        paint_stack(top); /* afresh, since printing can go deeper than the forest */
         board_restart();
         label = forest_predict(row, INPUTS);
-        print(board_ticks(), 4);
+        ticks = board_ticks();
+        used = stack_used(top);
+        deepest = used > deepest ? used : deepest;
+        print(ticks, 4);
         board_restart();
         print(board_ticks(), 4);
         print((uint32_t)label, 4);
     }
-    print(stack_used(top), 4);
+    print(deepest, 4);
     print_flush();
     return 0;
 }

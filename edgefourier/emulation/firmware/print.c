@@ -4,10 +4,8 @@
 static char line[32];
 static uint8_t digits;
 
-static char hex_digit(uint8_t digit)
-{
-    return (char)(digit < 10 ? '0' + digit : 'a' - 10 + digit);
-}
+/* A function would deepen the stack that is being measured. */
+#define HEX_DIGIT(digit) ((char)((digit) < 10 ? '0' + (digit) : 'a' - 10 + (digit)))
 
 void print(uint32_t value, unsigned bytes)
 {
@@ -16,8 +14,10 @@ void print(uint32_t value, unsigned bytes)
     }
     digits = (uint8_t)(digits + 2 * bytes);
     for (char *last = line + digits; bytes--; value >>= 8) {
-        *last-- = hex_digit((uint8_t)value & 15);
-        *last-- = hex_digit((uint8_t)value >> 4);
+        uint8_t low = value & 15, high = (uint8_t)value >> 4;
+
+        *last-- = HEX_DIGIT(low);
+        *last-- = HEX_DIGIT(high);
     }
 }
 
