@@ -78,7 +78,7 @@ def measure(path: Path, log: Path) -> list[str]:
 
 
 def compared(seconds: float, in_c: float, count: int) -> str:
-    return f"{1e6 * seconds / count:.0f} µs ({seconds / in_c:.0f} times C's)"
+    return f"{1e6 * seconds / count:.0f} µs ({seconds / in_c:,.0f} times C's)"
 
 
 def main() -> None:
