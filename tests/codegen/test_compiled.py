@@ -200,9 +200,9 @@ def test_it_pays_only_for_the_mechanisms_that_it_uses(need, tmp_path):
     need("arm-none-eabi-gcc")
 
     def code_bytes(model):
-        """Of firmware that loads, steps and takes feedback. Asking for labels, which gates simplify, is left out."""
+        """Of firmware that loads and steps. In feedback, gates change what is inlined by as much as they add."""
         export(model, tmp_path, compiled=True)
-        kept = "-Wl,--gc-sections,-e,model_load,-u,model_step,-u,model_feedback"
+        kept = "-Wl,--gc-sections,-e,model_load,-u,model_step"
         flags = "-Os", "-mcpu=cortex-m0", "-mthumb", "-ffunction-sections", "-fdata-sections", "-nostartfiles", kept
         run("arm-none-eabi-gcc", *flags, "-Isrc", "src/model.efp.c", cwd=tmp_path)
         return int(run("arm-none-eabi-size", "a.out", cwd=tmp_path).stdout.splitlines()[1].split()[0])
