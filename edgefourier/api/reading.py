@@ -52,6 +52,11 @@ def read_options(keywords: Mapping[str, Any]) -> ReadOptions:
     for name in "ignore", "numeric", "categorical":
         columns = fields.get(name, ())
         fields[name] = (columns,) if isinstance(columns, str) else tuple(map(str, columns))
+    for name in "label", "group", "recording":
+        if not isinstance(fields.get(name), str | None):
+            raise EdgefourierError(
+                f"{name}= takes the name of a column; only an array of windows takes values, as group="
+            )
     return ReadOptions(**fields)
 
 

@@ -77,3 +77,8 @@ def test_the_estimator_cross_validates_and_takes_one_channel_as_a_table():
     fitted = clone(WindowClassifier(rate=100)).fit(x[:, :, 0], y == "hum")
     assert fitted.score(x[:, :, 0], y == "hum") == 1 and "Hz" in "".join(fitted.model_.summary.inputs)
     assert fitted.partial_fit(x[:, :, 0], y == "hum").predict_proba(x[:5, :, 0]).shape == (5, 2)
+
+
+def test_values_in_place_of_a_column_s_name_are_refused():
+    with pytest.raises(edgefourier.EdgefourierError, match="recording= takes the name of a column"):
+        edgefourier.pack(np.zeros((9, 64, 1)), np.arange(9) % 2, recording=np.arange(9))
