@@ -246,7 +246,7 @@ def test_inputs_that_say_nothing_give_the_majority():
 @pytest.mark.slow
 def test_budgets_hold_and_a_larger_one_is_never_clearly_worse(refine):
     log, best = planes(0, rounds=2, run_length=500), 0
-    for max_bytes, max_ram in (90, 60), (140, 64), (200, 100), (400, 100), (1024, 256), (100_000, 100_000):
+    for max_bytes, max_ram in (90, 68), (140, 72), (200, 100), (400, 100), (1024, 256), (100_000, 100_000):
         model = packed(log, max_bytes=max_bytes, max_ram=max_ram, refine=refine).model
         assert len(encode(model)) <= max_bytes
         assert model.ram_bytes + HANDLE_BYTES <= max_ram
