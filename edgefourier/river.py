@@ -73,6 +73,15 @@ class EPClassifier(base.Classifier):
         return True
 
     def learn_one(self, x: dict[Any, Any], y: Any) -> None:
+        """Learn from one labelled row.
+
+        Parameters
+        ----------
+        x : dict
+            The row's features, by name.
+        y : label
+            Its class.
+        """
         new_class = y not in self._classes
         if new_class and len(self._classes) == MAX_CLASSES:
             raise EdgefourierError(f"label {y!r} would pass the limit of {MAX_CLASSES} classes; group them")
@@ -87,6 +96,20 @@ class EPClassifier(base.Classifier):
             self._flush()
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
+        """Give each class's probability for one row.
+
+        Parameters
+        ----------
+        x : dict
+            The row's features, by name.
+        **kwargs
+            Not used.
+
+        Returns
+        -------
+        dict
+            By label. It is empty until a row has been learnt.
+        """
         if self._learner is None:
             return {}
         self._catch_up()
@@ -94,7 +117,17 @@ class EPClassifier(base.Classifier):
         return dict(zip(self._classes, (shares / shares.sum()).tolist(), strict=True))
 
     def pack(self, **options: Any) -> Model:
-        """A model of the stream so far, with the keywords of `edgefourier.pack`. Learning can go on."""
+        """Pack a model of the stream so far. Learning can go on.
+
+        Parameters
+        ----------
+        **options
+            The keywords of `edgefourier.pack`.
+
+        Returns
+        -------
+        edgefourier.Model
+        """
         self._flush()
         sample, labels = self._sampler.sample().block, list(self._classes)
         numeric, categorical = self._features.names(categorical=False), self._features.names(categorical=True)

@@ -26,11 +26,23 @@ __all__ = ["AlarmDetector", "PackedClassifier", "WindowClassifier"]
 class PackedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`fit` packs rows that are in time order, `predict` changes nothing, and `partial_fit` is the device's feedback.
 
-    The parameters are those of `edgefourier.pack`, with `random_state` for its seed. Every numeric column is an
-    input, and NaN is missing. A data frame may also have columns of categories.
+    Every numeric column is an input, and NaN is missing. A data frame may also have columns of categories.
 
-    After fitting, `model_` is the `edgefourier.Model`, to save or export, and `device_` is the
-    `edgefourier.Device` that answers and adapts.
+    Parameters
+    ----------
+    max_bytes, max_ram, label_every, burst, delay, mistakes_only, balance, refine, method, detector
+        As for `edgefourier.pack`.
+    random_state : int, RandomState or None
+        The seed.
+
+    Attributes
+    ----------
+    model_ : edgefourier.Model
+        To save or export.
+    device_ : edgefourier.Device
+        The device that answers and adapts.
+    classes_ : ndarray
+        The labels, sorted.
     """
 
     def __init__(
@@ -61,7 +73,19 @@ class PackedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Pack a model, and start a device on it."""
+        """Pack a model, and start a device on it.
+
+        Parameters
+        ----------
+        X : array-like or data frame
+            Rows by inputs, in time order.
+        y : array-like
+            The label of each.
+
+        Returns
+        -------
+        self
+        """
         return self._fit(X, y)
 
     def _fit(self, X: Any, y: Any, **more: Any) -> Self:
@@ -85,6 +109,19 @@ class PackedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Observe each row in turn and feed back its label. If there is no model yet, pack one from these rows.
 
         It never adds a class: a label that is not in `classes_` raises, and none of the rows is learnt from.
+
+        Parameters
+        ----------
+        X : array-like or data frame
+            Shaped as for `fit`.
+        y : array-like
+            The label of each.
+        classes : array-like, optional
+            All the labels. They must be those that the model is packed from.
+
+        Returns
+        -------
+        self
         """
         fitted = hasattr(self, "model_")
         if classes is not None and set(classes) != set(self.classes_ if fitted else unique_labels(y)):
@@ -101,12 +138,36 @@ class PackedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Classify rows. No later answer depends on it.
+
+        Parameters
+        ----------
+        X : array-like or data frame
+            Shaped as for `fit`.
+
+        Returns
+        -------
+        ndarray
+            One of `classes_` for each row.
+        """
         check_is_fitted(self)
         answers = self.device_.probabilities(self._rows(X)).argmax(axis=1)
         predictions: NDArray[Any] = self.classes_[self._numbers.argsort()[answers]]
         return predictions
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Give each class's probability. No later answer depends on it.
+
+        Parameters
+        ----------
+        X : array-like or data frame
+            Shaped as for `fit`.
+
+        Returns
+        -------
+        ndarray
+            Rows by `classes_`.
+        """
         check_is_fitted(self)
         return self.device_.probabilities(self._rows(X))[:, self._numbers]
 
@@ -139,6 +200,22 @@ class WindowClassifier(PackedClassifier):
     It fails those of scikit-learn's estimator checks whose `X` has under four columns, which is about half of them,
     since no window is that short. It passes the others, and once each sample is repeated it passes those too, but for
     the two in which a window begins with a NaN.
+
+    Parameters
+    ----------
+    hop, rate, max_bytes, max_ram, label_every, balance
+        As for `edgefourier.pack`.
+    random_state : int, RandomState or None
+        The seed.
+
+    Attributes
+    ----------
+    model_ : edgefourier.Model
+        To save or export.
+    device_ : edgefourier.Device
+        The device that answers and adapts.
+    classes_ : ndarray
+        The labels, sorted.
     """
 
     def __init__(
@@ -161,7 +238,21 @@ class WindowClassifier(PackedClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Choose features, pack a model, and start a device on it."""
+        """Choose features, pack a model, and start a device on it.
+
+        Parameters
+        ----------
+        X : array-like
+            Windows by samples by channels or, for one channel, windows by samples.
+        y : array-like
+            The label of each.
+        groups : array-like, optional
+            The recording or wearer of each, which validation holds out whole.
+
+        Returns
+        -------
+        self
+        """
         return self._fit(X, y, group=groups)
 
     def __sklearn_tags__(self) -> Any:
@@ -207,32 +298,89 @@ class AlarmDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         self.rate = rate
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Pack a model from normal running, in time order, and start a unit on it. `y` is not used."""
+        """Pack a model from normal running, in time order, and start a unit on it.
+
+        Parameters
+        ----------
+        X : array-like or data frame
+            Rows by inputs or, for raw signals, windows by samples by channels.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        self
+        """
         rows = self._rows(X, reset=True)
         self.model_ = pack(rows, normal=True, numeric=_numeric(rows), **self.get_params())
         self.device_, self.offset_ = Device(self.model_), -1.0
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """Let the unit learn these rows as its own normal running. If there is no model yet, pack one from them."""
+        """Let the unit learn these rows as its own normal running. If there is no model yet, pack one from them.
+
+        Parameters
+        ----------
+        X : array-like or data frame
+            Shaped as for `fit`.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        self
+        """
         if not hasattr(self, "model_"):
             return self.fit(X)
         self.device_.teach_many(self._rows(X))
         return self
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
-        """Each row's `unfamiliar`, negated: the lower, the less normal."""
+        """Score how normal each row is.
+
+        Parameters
+        ----------
+        X : array-like or data frame
+            Shaped as for `fit`.
+
+        Returns
+        -------
+        ndarray
+            Each row's `unfamiliar`, negated: the lower, the less normal.
+        """
         check_is_fitted(self)
         unfamiliar = self.device_.predict_many(self._rows(X)).unfamiliar
         assert unfamiliar is not None
         return -unfamiliar
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """Negative for an alarm."""
+        """`score_samples`, less `offset_`.
+
+        Parameters
+        ----------
+        X : array-like or data frame
+            Shaped as for `fit`.
+
+        Returns
+        -------
+        ndarray
+            Negative for an alarm.
+        """
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: Any) -> NDArray[np.int_]:
-        """-1 for an alarm, and else 1."""
+        """Say which rows raise an alarm.
+
+        Parameters
+        ----------
+        X : array-like or data frame
+            Shaped as for `fit`.
+
+        Returns
+        -------
+        ndarray
+            -1 for an alarm, and else 1.
+        """
         return np.where(self.decision_function(X) < 0, -1, 1)
 
     def __sklearn_tags__(self) -> Any:

@@ -1,6 +1,7 @@
 """The manual's examples run, and it names all that there is."""
 
 import dataclasses
+import importlib
 import inspect
 import os
 import re
@@ -15,6 +16,7 @@ from typing import get_args, get_type_hints
 import pytest
 
 import edgefourier
+from edgefourier.api.reading import ReadKeywords
 from edgefourier.cli.parser import build_parser
 
 ROOT = Path(__file__).parent.parent
@@ -106,3 +108,23 @@ def test_the_python_page_names_every_public_name_and_field():
         if inspect.isfunction(getter := getattr(each, "fget", getattr(each, "func", each))):
             named.update(result_fields(get_type_hints(getter).get("return")))
     assert named - words == set()
+
+
+def listed(documented):
+    """The names that head the entries of a docstring's numpydoc sections on parameters."""
+    sections = re.findall(r"Parameters\n-+\n(.*?)(?:\n\n|\Z)", inspect.cleandoc(documented.__doc__), re.DOTALL)
+    return set(re.findall(r"\w+", " ".join(re.findall(r"(?m)^\S[^:\n]*", "\n".join(sections)))))
+
+
+@pytest.mark.parametrize("name", ["edgefourier", "edgefourier.sklearn", "edgefourier.river"])
+def test_public_docstrings_list_their_parameters_and_results(name):
+    module = importlib.import_module(name)
+    public = [getattr(module, each) for each in module.__all__]
+    classes = [each for each in public if inspect.isclass(each) and not issubclass(each, Exception)]
+    methods = [each for owner in classes for key, each in vars(owner).items() if key[0] != "_"]
+    functions = [each for each in public + methods if inspect.isfunction(each)]
+    for each in classes + [each for each in functions if each.__module__.startswith("edgefourier")]:
+        signature = inspect.signature(each)
+        shared = ReadKeywords.__optional_keys__ if each is edgefourier.pack else set()
+        assert listed(each) == signature.parameters.keys() - {"self"} | shared, each.__qualname__
+        assert ("Returns\n" in each.__doc__) == (signature.return_annotation is not None), each.__qualname__

@@ -53,6 +53,11 @@ class Device:
 
     If the model has a window, a row is a window: an array or a data frame of samples by channels. What takes many
     rows takes a log of samples, or an array of windows by samples by channels.
+
+    Parameters
+    ----------
+    model : Model or path
+        What `pack` made.
     """
 
     def __init__(self, model: Model | PathLike) -> None:
@@ -65,32 +70,105 @@ class Device:
         self._windows = self._model._contents.front_end and WindowReader(self._model)
 
     def predict(self, row: Any) -> Prediction:
-        """Classify a row. No later answer depends on it."""
+        """Classify a row. No later answer depends on it.
+
+        Parameters
+        ----------
+        row : dict, sequence or window
+            One row, as `Device` describes it.
+
+        Returns
+        -------
+        Prediction
+            The `label`, its `confidence`, and how `unfamiliar` the row is.
+        """
         return self._prediction(self._runtime.answer(self._encode(row), False))
 
     def step(self, row: Any) -> Prediction:
-        """`predict` and then `observe` a row, in one call."""
+        """`predict` and then `observe` a row, in one call.
+
+        Parameters
+        ----------
+        row : dict, sequence or window
+            One row, as `Device` describes it.
+
+        Returns
+        -------
+        Prediction
+            The `label`, its `confidence`, and how `unfamiliar` the row is.
+        """
         return self._prediction(self._runtime.answer(self._encode(row), True))
 
     def predict_many(self, rows: Any) -> Predictions:
-        """Classify each row of an array, a data frame or a sequence of dicts. No later answer depends on it."""
+        """Classify many rows. No later answer depends on it.
+
+        Parameters
+        ----------
+        rows : array, data frame or sequence of dicts
+            Rows with no labels.
+
+        Returns
+        -------
+        Predictions
+            Arrays with an element for each row, or each window.
+        """
         return self._gather(self._unlabelled(rows), lambda block: self._runtime.predict(block.x))
 
     def probabilities(self, rows: Any) -> NDArray[np.float64]:
-        """Rows by `classes`. No later answer depends on it."""
+        """Give each class's probability for many rows. No later answer depends on it.
+
+        Parameters
+        ----------
+        rows : array, data frame or sequence of dicts
+            Rows with no labels.
+
+        Returns
+        -------
+        ndarray
+            Rows by `classes`.
+        """
         parts = [self._runtime.predict(block.x).probabilities for block, _ in with_ends(self._unlabelled(rows))]
         return np.concatenate([np.empty((0, len(self._classes.texts))), *parts])
 
     def explain(self, row: Any, against: Label | None = None) -> Explanation:
-        """`predict`, with the reasons why it beats the class `against`, or else the runner-up."""
+        """`predict`, with the reasons why the answer beats another class.
+
+        Parameters
+        ----------
+        row : dict, sequence or window
+            One row, as `Device` describes it.
+        against : label, optional
+            The class to compare the answer with. By default, the runner-up.
+
+        Returns
+        -------
+        Explanation
+            The prediction, its lead over that class, and the reasons for the lead.
+        """
         return self._explain(np.frombuffer(self._encode(row), np.float32), against)
 
     def observe(self, row: Any) -> None:
-        """Take a row as evidence without its label: once for each row, in order, after its prediction."""
+        """Take a row as evidence without its label: once for each row, in order, after its prediction.
+
+        Parameters
+        ----------
+        row : dict, sequence or window
+            One row, as `Device` describes it.
+        """
         self._runtime.observe(self._encode(row))
 
     def feedback(self, row: Any, label: Label, *, age: int = 0) -> None:
-        """Learn from a row's true label. `age` is how many rows have come since that one."""
+        """Learn from a row's true label.
+
+        Parameters
+        ----------
+        row : dict, sequence or window
+            One row, as `Device` describes it.
+        label : label
+            Its true class, which must be one of the model's.
+        age : int
+            How many rows have come since that one.
+        """
         number = self._numbers.find(spell(label).strip())
         if number is None:
             raise EdgefourierError(f"{label!r} is not one of the model's classes ({listing(self._schema.classes)})")
@@ -99,7 +177,18 @@ class Device:
         self._runtime.feedback(self._encode(row), number, min(index(age), _OLDEST))
 
     def replay(self, log: Rows, y: Any = None, **read: Unpack[ReadKeywords]) -> Predictions:
-        """Predict each row in turn, observe it and, if it has a label, feed it back."""
+        """Predict each row in turn, observe it and, if it has a label, feed it back.
+
+        Parameters
+        ----------
+        log, y, **read
+            The log, its labels and how to read it, as for `edgefourier.pack`.
+
+        Returns
+        -------
+        Predictions
+            Arrays with an element for each row, or each window.
+        """
         runtime, rows = copy(self._runtime), open_for(self._model, log, y, read, self._classes.texts)
         listener = Listener(runtime)
         predictions = self._gather(rows, lambda block: listener.replay(block, self._classes.for_feedback(block.y)))
@@ -107,9 +196,14 @@ class Device:
         return predictions
 
     def teach(self, row: Any, label: Label | None = None) -> None:
-        """Take a row as an example of a class, for good. A label that is new takes a spare class.
+        """Take a row as a lasting example of a class or, for a model of normal running, of the unit's own regimes.
 
-        A model of normal running needs no label: the row joins one of the unit's own regimes, or starts one.
+        Parameters
+        ----------
+        row : dict, sequence or window
+            One row, as `Device` describes it.
+        label : label, optional
+            Its class. A new one takes a spare class. A model of normal running needs none.
         """
         if self._model._contents.regimes is not None:
             if label not in (None, NORMAL):
@@ -121,13 +215,25 @@ class Device:
         teach_rows(self._runtime, np.frombuffer(x, np.float32)[None], np.array([self._classes.number(text)], np.int32))
 
     def teach_many(self, log: Rows, y: Any = None, **read: Unpack[ReadKeywords]) -> None:
-        """`teach` each row that has a label, or any of normal running. A faulty row leaves the device as it was."""
+        """`teach` each row that has a label, or any of normal running. A faulty row leaves the device as it was.
+
+        Parameters
+        ----------
+        log, y, **read
+            The log, its labels and how to read it, as for `edgefourier.pack`.
+        """
         runtime = copy(self._runtime)
         self._name(teach_log(runtime, self._classes, self._model, log, y, read))
         self._runtime = runtime
 
     def forget(self, label: Label | None = None) -> None:
-        """Drop the examples of one class, or of all. A spare class is then free again."""
+        """Drop the examples of one class, or of all. A spare class is then free again.
+
+        Parameters
+        ----------
+        label : label, optional
+            The class. By default, all.
+        """
         number = None if label is None else self._classes.number(spell(label).strip())
         if number is None and label is not None:
             raise EdgefourierError(f"{label!r} is not one of the device's classes ({listing(self._classes.texts)})")
@@ -158,7 +264,7 @@ class Device:
         level : float
             What `unfamiliar` must pass, from 1/256 to 255. A lower level is more sensitive.
         rows : int
-            On how many rows or windows on end.
+            On how many consecutive rows or windows.
         """
         if self._model._contents.bounds is None:
             raise EdgefourierError("a model of an older format raises no alarms; pack it again")
@@ -187,7 +293,13 @@ class Device:
         self._runtime.restart()
 
     def pin(self, concept: int | None) -> None:
-        """Hold a concept that is known to be in force, stored or the device's own. None lets switching go on."""
+        """Hold a concept that is known to be in force, stored or the device's own.
+
+        Parameters
+        ----------
+        concept : int or None
+            Its number. None lets switching go on.
+        """
         stored = self._model._contents.concepts
         if concept is None or 0 <= concept < MAX_CONCEPTS:
             with suppress(Refusal):
@@ -196,7 +308,13 @@ class Device:
         raise EdgefourierError(f"the model's concepts are numbered from 0 to {stored - 1}{own}, so not {concept}")
 
     def correct(self, enabled: bool) -> None:
-        """Drop the correction, then learn a new one or none. With none, kept concepts wait, unless one is pinned."""
+        """Drop the correction, which is what feedback has changed in the weights.
+
+        Parameters
+        ----------
+        enabled : bool
+            Whether to learn a new one. If not, kept concepts are not used either, unless one is pinned.
+        """
         self._runtime.correct(bool(enabled))
 
     @property
@@ -225,14 +343,27 @@ class Device:
         self._runtime.forget_concept(concept)
 
     def save(self) -> bytes:
-        """All that the device has learnt, as `edgef_save` writes it."""
+        """All that the device has learnt, as `edgef_save` writes it.
+
+        Returns
+        -------
+        bytes
+            The state, for `restore`, `edgefourier.merge` or a chip.
+        """
         return self._runtime.save()
 
     def restore(self, state: bytes | PathLike) -> bool:
-        """Go on from a saved state or its file. A damaged or foreign one is refused, and nothing changes.
+        """Go on from a saved state. A damaged one, or another model's, is refused, and nothing changes.
 
-        Returns False if only its examples carried over, as they do from another model with the same axes. A state holds
-        no names, so spare classes lose theirs.
+        Parameters
+        ----------
+        state : bytes or path
+            What a device saved. It holds no names, so spare classes lose theirs.
+
+        Returns
+        -------
+        bool
+            False if only its examples carried over, as they do from another model with the same axes.
         """
         data = read_small(state) if isinstance(state, str | os.PathLike) else bytes(state)
         try:
@@ -311,7 +442,19 @@ def predict(
 ) -> Predictions:
     """Replay a log on a fresh device: each row is predicted, observed and, if it has a label, fed back.
 
-    `teach` is a log with a label column, whose rows the device is first taught.
+    Parameters
+    ----------
+    model : Model or path
+        What `pack` made.
+    log, y, **read
+        The log, its labels and how to read it, as for `edgefourier.pack`.
+    teach : log, optional
+        Labelled rows that the device is first taught.
+
+    Returns
+    -------
+    Predictions
+        Arrays with an element for each row, or each window.
     """
     device = Device(model)
     if teach is not None:

@@ -83,13 +83,37 @@ def evaluate(
     progress: Progress = silent,
     **read: Unpack[ReadKeywords],
 ) -> Evaluation | EventEvaluation:
-    """Replay a log on a fresh device that gets one label in `label_every`, and score each answer.
+    """Replay a labelled log on a fresh device that gets only some of the labels, and score each answer.
 
-    By default the labels come as the model's forecast assumed. With `ask`, the device chooses which labels it gets.
-    `report` names an HTML file to write, which needs matplotlib. `teach` is a log that the device is first taught.
+    Parameters
+    ----------
+    model : Model or path
+        What `pack` made.
+    log, y, **read
+        The log, its labels and how to read it, as for `edgefourier.pack`.
+    label_every : int, optional
+        The device gets one label in this many rows, or none for 0. By default, as the model's forecast assumed.
+    burst : int, optional
+        How many labels come in a row, at the same mean rate.
+    delay : int, optional
+        How many rows late they come.
+    mistakes_only : bool, optional
+        Whether they come only if the answer was wrong.
+    ask : bool
+        Whether the device chooses which labels it gets, at no more than that rate.
+    teach : log, optional
+        Labelled rows that the device is first taught.
+    healthy : label or list of labels, optional
+        For a model of normal running, those that are no faults. By default ok, normal, healthy, good, 0 and False.
+    report : path, optional
+        An HTML page to write, which needs the `report` extra.
+    progress : callable, optional
+        Is given a stage in words, how much of it is done, and its total or 0.
 
-    For a model of normal running, `healthy` has the labels that are no faults: by default "ok", "normal", "healthy",
-    "good", 0 and False. A model with a background is scored by its events, in an `EventEvaluation`.
+    Returns
+    -------
+    Evaluation or EventEvaluation
+        The scores. A model with a background is scored by its events, in the second.
     """
     logs = [each for own in (log, teach) for each in (own if isinstance(own, list) else [own])]
     inputs, model = list(filter(is_path, [model, *logs])), as_model(model)

@@ -23,7 +23,26 @@ def explain(
     teach: Rows = None,
     **read: Unpack[ReadKeywords],
 ) -> Explanation:
-    """Replay a log as `predict` does, and explain its answer number `row`, counted from 1."""
+    """Replay a log as `predict` does, and explain one of its answers.
+
+    Parameters
+    ----------
+    model : Model or path
+        What `pack` made.
+    log, y, **read
+        The log, its labels and how to read it, as for `edgefourier.pack`.
+    row : int
+        Which answer, counted from 1. If the model has a window, this counts windows.
+    against : label, optional
+        The class to compare the answer with. By default, the runner-up.
+    teach : log, optional
+        Labelled rows that the device is first taught.
+
+    Returns
+    -------
+    Explanation
+        The prediction, its lead over that class, and the reasons for the lead.
+    """
     if index(row) < 1:
         raise EdgefourierError(f"--row counts from 1, so it cannot be {row}")
     device, before = Device(model), row - 1

@@ -44,9 +44,11 @@ def export(
     Parameters
     ----------
     model : Model or path
+        What `pack` made.
     folder : path
         It may hold earlier exports. A file that you wrote or changed is never overwritten.
     target : {"c", "arduino", "platformio", "zephyr", "esp-idf", "micropython"}
+        The kind of project.
     name : str
         The prefix of the model's files and C names.
     keep_names : bool
@@ -83,9 +85,11 @@ def verify(
     Parameters
     ----------
     model : Model or path
+        What `pack` made.
     log, y, **read
-        As for `predict`.
+        The log, its labels and how to read it, as for `edgefourier.pack`.
     chip : {"cortex-m0", "cortex-m4", "rv32imc", "atmega328p"}, optional
+        The emulated chip to compare the host with, and to measure.
     compiled : bool
         Whether the runtime is compared with the model as `export` compiles it.
     unfamiliar : bool
@@ -96,6 +100,7 @@ def verify(
     Returns
     -------
     Verification
+        The first difference, if any, and a chip's sizes and costs.
     """
     model = as_model(model)
     rows = open_for(model, log, y, read)

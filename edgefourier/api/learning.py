@@ -38,7 +38,26 @@ def learn(
     progress: Progress = silent,
     **read: Unpack[ReadKeywords],
 ) -> Learning:
-    """Run the forest and its pool of spectra over a log. No label is seen before its row has been predicted."""
+    """Run the forest and its pool of spectra over a log. No label is seen before its row has been predicted.
+
+    Parameters
+    ----------
+    log, y, **read
+        The log, its labels and how to read it, as for `edgefourier.pack`.
+    method : {"ep", "ep-accuracy", "fct", "cbdt"}
+        How the learner pools concepts.
+    detector : {"seqdrift2", "adwin"}
+        How it detects drift.
+    seed : int
+        The same log and seed give the same result.
+    progress : callable, optional
+        Is given a stage in words, how much of it is done, and its total or 0.
+
+    Returns
+    -------
+    Learning
+        The learner's accuracy, its count of drifts, its size and its speed.
+    """
     settings = Settings(method=method, detector=detector, seed=seed)
     progress("reading", 0, 0)
     rows = read_log(as_logs(log, y), read_options(read))

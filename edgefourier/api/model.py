@@ -18,7 +18,13 @@ _LARGER_THAN_ANY = 1 << 20
 
 
 class Model:
-    """The bytes of a model file, validated. It never changes: a `Device` runs it and adapts."""
+    """The bytes of a model file, validated. It never changes: a `Device` runs it and adapts.
+
+    Parameters
+    ----------
+    data : bytes
+        The file's contents. Damaged ones are refused.
+    """
 
     def __init__(self, data: bytes) -> None:
         if isinstance(data, str | Path):
@@ -63,7 +69,13 @@ class Model:
         return summarise_state(self._contents, decode_state(data, self._contents))
 
     def save(self, path: PathLike) -> None:
-        """Write the file, whole or not at all. It replaces a model or an empty file, and nothing else."""
+        """Write the file, whole or not at all. It replaces a model or an empty file, and nothing else.
+
+        Parameters
+        ----------
+        path : path
+            Where to write it.
+        """
         MODEL.write(path, self._data)
 
     def __bytes__(self) -> bytes:
@@ -86,7 +98,17 @@ class Model:
 
 
 def load(path: PathLike) -> Model:
-    """Read a model file. One that is damaged, or is no model, is refused."""
+    """Read a model file. One that is damaged, or is no model, is refused.
+
+    Parameters
+    ----------
+    path : path
+        A file that `pack` or `Model.save` wrote.
+
+    Returns
+    -------
+    Model
+    """
     data = read_small(path)
     if is_state(data):
         raise EdgefourierError(f"{path} is a saved state, not a model; to see it: edgefourier inspect MODEL {path}")

@@ -60,18 +60,102 @@ def pack(
     describe: Callable[[str], object] | None = None,
     **read: Unpack[ReadKeywords],
 ) -> Model:
-    """Learn the concepts in a log, and pack them for a device that expects one label in `label_every`.
+    """Learn from a log, and pack a model that fits a device's flash and RAM.
 
-    `log` may also be a folder, a wildcard, or a list of paths or data frames. Each keyword
-    is the command line's flag of that name, and `scheduler` may also be an executor. `describe`, such as `print`,
-    is given a few lines on what the log was taken to be, before the long work starts.
+    Parameters
+    ----------
+    log : path, data frame, array, sequence of dicts, or a list of logs
+        Rows in time order, or windows by samples by channels. A path may be a folder or a wildcard.
+    y : array-like, optional
+        For a log in memory, the label of each row or window, with None or NaN where there is none.
+    window : int, optional
+        The rows are raw samples, and this many make one answer. An array of windows gives its own.
+    hop : int, optional
+        Rows from one window to the next. By default half a window, or for events an eighth.
+    rate : float, optional
+        Samples a second. By default, from the log.
+    background : label, optional
+        The class of nothing happening. The others are then events, each fired once. It needs no `window`.
+    max_bytes : int, optional
+        The most that the model's file may take. By default 4096.
+    max_ram : int, optional
+        The most RAM that the device's state may take. By default 4096.
+    label_every : int, optional
+        The device will get one label in this many rows, or none for 0. By default 10, or with a window none.
+    burst : int, optional
+        How many labels come in a row, at the same mean rate.
+    delay : int, optional
+        How many rows late they come.
+    mistakes_only : bool, optional
+        Whether they come only if the answer was wrong.
+    balance : bool, optional
+        Whether each class counts the same, however rare.
+    steady_shares : bool, optional
+        Whether to follow slow drift with no labels. A class that lasts is then learnt away.
+    teachable : bool
+        Whether a device can learn classes from examples.
+    spare_classes : int, optional
+        How many classes exist only once taught. It implies `teachable`.
+    normal : bool
+        Whether the log shows only normal running. It then needs no labels, and the model raises alarms.
+    false_alarms : float, optional
+        The share of ordinary rows that a `teachable` or `normal` model calls unfamiliar. By default 0.01.
+    like : Model or path, optional
+        A model to replace. Its numbering is kept, and its budgets and label schedule are the defaults.
+    refine : bool
+        Whether to refit the learner's spectra. If not, they are packed as they are.
+    method : {"ep", "ep-accuracy", "fct", "cbdt"}
+        How the learner pools concepts.
+    detector : {"seqdrift2", "adwin"}
+        How it detects drift.
+    seed : int
+        The same log and seed give the same result.
+    jobs : int
+        How many local processes work on the logs.
+    scheduler : str or concurrent.futures.Executor, optional
+        The address of a Dask cluster, or any executor, to work on them instead.
+    skip_unreadable : bool
+        Whether to warn of a log that cannot be read, and go on without it.
+    progress : callable, optional
+        Is given a stage in words, how much of it is done, and its total or 0.
+    describe : callable, optional
+        Such as `print`. Is given a few lines on what the log was taken to be, before the long work starts.
+    **read
+        How to read the log: the keywords below, which every function that reads one takes.
 
-    With `normal`, the log shows only normal running, and needs no labels. The model then raises alarms.
+    Other Parameters
+    ----------------
+    label : str, optional
+        The column to predict. By default the model's, or the one called "label", or else the last.
+    label_from : {"file", "folder"}, optional
+        Label each file's rows with its name, or with its folder's.
+    pattern : str, optional
+        How paths hold `{label}`, `{group}`, `{take}` and `{sensor}`, such as "{label}/{take}.csv".
+    recording : str, optional
+        A column that changes where a take begins.
+    group : str, optional
+        The column of the wearer, unit or site. To pack an array of windows, give a value for each window.
+    ignore : str or list of str, optional
+        Columns to leave out.
+    numeric : str or list of str, optional
+        Columns to read as numbers, with any other text as missing.
+    categorical : str or list of str, optional
+        Columns to read as categories.
+    separator : str, optional
+        The character between cells. By default, whichever fits.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    encoding : str, optional
+        Of a text file. By default UTF-8.
+    header : bool, optional
+        Whether the first row names the columns. By default, that is judged from the rows.
+    skip_lines : str, optional
+        Lines that are not data, counted from 1, such as "2,7-9".
 
-    With a `window`, rows are raw samples. `log` may then be an array of windows by samples by channels, whose shape
-    gives the window; `y`, and `group` if it is given, have an element for each window.
-
-    With a `background`, the other classes are events, and the model fires once for each. It needs no `window`.
+    Returns
+    -------
+    Model
+        With the accuracy to expect as its `forecast`, or the false alarms as its `alarm_forecast`.
     """
     old = None if like is None else as_model(like)._contents
     flags = Flags.of(old).changed(
@@ -153,7 +237,22 @@ def merge(
     max_bytes: int | None = None,
     max_ram: int | None = None,
 ) -> Merger:
-    """A model with, as new concepts or regimes, what devices learnt in the field. Each state is a file or its bytes."""
+    """Add what devices learnt in the field to a model, as new concepts or regimes.
+
+    Parameters
+    ----------
+    model : Model or path
+        The one that the devices ran.
+    states : list of bytes or paths
+        What each device saved.
+    max_bytes, max_ram : int, optional
+        As for `pack`. By default, those that the model was packed with.
+
+    Returns
+    -------
+    Merger
+        The new `model`, and what became of each state.
+    """
     if is_path(states) or isinstance(states, bytes):
         raise EdgefourierError("states takes a list, even of one state")
     named = dict(

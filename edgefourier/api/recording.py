@@ -42,7 +42,28 @@ def record(
     seconds: float | None = None,
     progress: Progress = silent,
 ) -> Recording:
-    """Add the rows that a board prints to a CSV file, until Ctrl-C, the time is up or the port goes. Needs pyserial."""
+    """Add the rows that a board prints to a CSV file, until Ctrl-C, the time is up or the port goes. Needs pyserial.
+
+    Parameters
+    ----------
+    port : str
+        Such as "/dev/ttyACM0" or "COM3", or a URL that pyserial takes.
+    output : path
+        The file to add to. It is never replaced.
+    label : str, optional
+        The class of these rows, added as a last column.
+    baud : int
+        The port's speed.
+    seconds : float, optional
+        Stop after so long.
+    progress : callable, optional
+        Is given a stage in words, how much of it is done, and its total or 0.
+
+    Returns
+    -------
+    Recording
+        How many rows were added, and at what rate.
+    """
     from edgefourier.logs.captures.live import whole_lines
     from edgefourier.recorder import SILENCE, Recorder
 
