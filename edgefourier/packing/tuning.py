@@ -91,9 +91,9 @@ def tune(recipe: Recipe, trials: Sequence[Trial], options: Options) -> Recipe:
         caps = _SPARSE_CAPS if options.schedule.label_every >= _SPARSE else _DENSE_CAPS
         placed = judge.changed(placed, products=bool(earned.mean() > _LARGE))
         eager = judge.changed(placed, rate=_LADDERS["rate"][0], **caps)
-        # Places learn what is new, so the correction can be slow and narrow, unless the stored concepts drift.
+        # Places learn what is new, so the correction can be slow and narrow, if that is seen to do better.
         placed = judge.changed(placed, general=False)
-        placed = placed if judge.beats(placed, eager) else eager
+        placed = eager if judge.beats(eager, placed) else placed
         placed = judge.climb(placed, ["sharpness"])
         # Ready switching among the stored concepts hides new ones, which the folds seldom show.
         least = min(round(_LEAST_PENALTY_CAP * placed.sharpness), recipe.penalty_cap)

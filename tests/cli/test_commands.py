@@ -274,5 +274,6 @@ def test_evaluate_prints_precision_and_each_group(run):
 
 def test_a_compiled_model_is_exported_and_verified(run, need):
     need("cc")
-    assert "edgefourier.c" not in run("export model.efp -o compiled --compiled").out
+    assert "model.efp.c" in run("export model.efp -o compiled --compiled").out
+    assert "model_data" not in Path("compiled/src/model.efp.h").read_text()
     assert "The compiled model and its Python twin agree" in run("verify model.efp later.csv --compiled").out

@@ -219,7 +219,7 @@ def test_the_demo_starts_from_samples_and_its_steps_work(run):
     assert float(re.search(r"this model +([\d.]+)%", said)[1]) > 90
     for step in re.findall(r"^  edgefourier (.*)", said, re.MULTILINE):
         run(step)
-    assert Path("fan/src/edgefourier_signal.c").exists()
+    assert "model_push" in Path("fan/src/model.efp.h").read_text()
 
 
 @pytest.mark.parametrize("scaled", [False, True])

@@ -47,12 +47,15 @@ class Gathered:
     bins: object
     pool: object
     sample: object
+    model: object = None
+    forecast: object = None
 
 
 @pytest.fixture
 def gather(monkeypatch):
     """Makes packing stop short, and return what a model would have been built from."""
     monkeypatch.setattr(pipeline, "build_model", lambda *arguments: Gathered(*arguments[:5]))
+    monkeypatch.setattr(pipeline, "with_bounds", lambda model, *_: model)
 
 
 @dataclass
