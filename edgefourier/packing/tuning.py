@@ -191,11 +191,14 @@ class _Judge:
         return recipe
 
     def halved(self, recipe: Recipe) -> Recipe:
-        """With half the terms beyond the plain factors, again and again, while weights outnumber rows and it helps."""
+        """With half the terms beyond the plain factors, again and again, while weights outnumber rows.
+
+        With so few rows, more terms do not get the benefit of the doubt: any gain from fewer will do.
+        """
         last = self.trials[-1]
         while (model := last.model(recipe)).weights.size > len(last.fold.rest.block):
             extras = len(model.terms) - len(last.model(replace(recipe, extras=0)).terms)
-            if not self.beats(fewer := self.changed(recipe, extras=extras // 2), recipe):
+            if not self.beats(fewer := self.changed(recipe, extras=extras // 2), recipe, doubt=0):
                 break
             recipe = fewer
         return recipe
