@@ -93,7 +93,7 @@ def tune(recipe: Recipe, trials: Sequence[Trial], options: Options) -> Recipe:
         eager = judge.changed(placed, rate=_LADDERS["rate"][0], **caps)
         # Places learn what is new, so the correction can be slow and narrow, if that is seen to do better.
         placed = judge.changed(placed, general=False)
-        placed = eager if judge.beats(eager, placed) else placed
+        placed = eager if judge.beats(eager, placed, clear=0) else placed
         placed = judge.climb(placed, ["sharpness"])
         # Ready switching among the stored concepts hides new ones, which the folds seldom show.
         least = min(round(_LEAST_PENALTY_CAP * placed.sharpness), recipe.penalty_cap)
@@ -155,10 +155,13 @@ class _Judge:
         harm = float(np.mean(self._losses(recipe, "mistaken") - self._losses(recipe, "silent")))
         return _HARM_WEIGHT * max(harm - _HARMLESS, 0)
 
-    def beats(self, recipe: Recipe, other: Recipe, doubt: float = 1.0) -> bool:
-        """Whether it is better by `doubt` standard errors. A search that takes every gain fits the folds' noise."""
+    def beats(self, recipe: Recipe, other: Recipe, doubt: float = 1.0, clear: float = _CLEAR) -> bool:
+        """Whether it is better by `doubt` standard errors. A search that takes every gain fits the folds' noise.
+
+        `clear` is added to that error, so that a trifling gain is not worth leaving the safer recipe for.
+        """
         gains = self.scores(other) - self.scores(recipe)
-        lead = gains.mean() + self.harm(other) - doubt * (_error(gains) + _CLEAR)
+        lead = gains.mean() + self.harm(other) - doubt * (_error(gains) + clear)
         return bool(lead > 0 and lead > self.harm(recipe))
 
     def climb(self, recipe: Recipe, names: Iterable[str], doubt: float = 1.0) -> Recipe:
