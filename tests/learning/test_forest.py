@@ -84,11 +84,13 @@ def test_the_kernel_is_clean_under_strict_warnings_and_sanitizers(root, need, tm
     flags = ["-O1", "-fPIC", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     strict = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
     include = f"-I{sysconfig.get_paths()['include']}"
+    for header in "stddef.h", "stdint.h":  # empty, as the build has them for the preprocessor
+        (tmp_path / header).touch()
     for folder, name in ("learning", "kernel"), ("fourier", "memoft"):
         emit = [sys.executable, root / "c_src/python/emit_binding.py", f"edgefourier.{folder}._{name}", "binding.c"]
         module = package / folder / f"_{name}.abi3.so"
         for command in (
-            [*emit, root / f"c_src/host/{name}.h"],
+            [*emit, root / f"c_src/host/{name}.h", "gcc", "-E", "-P", "-I."],
             ["gcc", *flags, *strict, "-c", root / f"c_src/host/{name}.c"],
             ["gcc", *flags, "-O0", "-shared", include, "binding.c", f"{name}.o", "-lm", "-o", module],
         ):
