@@ -147,7 +147,7 @@ def _data(device: Any, first: bytes, interrupted: threading.Event, deadline: flo
             yield bytes(data)
             data.clear()
             is_last = interrupted.is_set() or time.monotonic() >= deadline
-            data += device.read(max(not is_last, device.in_waiting))
+            data += device.read(max(1, device.in_waiting))  # The last read waits too, for bytes on their way.
             while len(data) < 1 << 12 and (waiting := device.in_waiting):  # A socket says only that there is a byte.
                 data += device.read(waiting)
         yield bytes(data)

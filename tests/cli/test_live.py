@@ -1,5 +1,6 @@
 """`record` and `predict -`, with a pseudo-terminal and a pipe in place of a board."""
 
+import io
 import os
 import signal
 import socket
@@ -253,6 +254,18 @@ def test_ctrl_c_loses_no_whole_line(tmp_path):
         assert "Added 36 rows" in out and process.returncode == 0
     board.unplug()
     assert log.read_text().replace("# gap\n", "").splitlines() == [f"{row},a" for row in ROWS * 3] + ["# 9."]
+
+
+def test_lines_still_on_their_way_at_the_end_are_kept(tmp_path, monkeypatch):
+    class SlowPort(io.BytesIO):
+        """Like a USB adapter, it has nothing waiting until it is waited for."""
+
+        @property
+        def in_waiting(self):
+            return len(self.getvalue()) - self.tell() if self.tell() > 1 else 0
+
+    monkeypatch.setattr(recording, "_open", lambda *_: SlowPort("\n".join(["", *ROWS, ""]).encode()))
+    assert edgefourier.record("port", tmp_path / "log.csv", seconds=1e-9).rows == len(ROWS)
 
 
 def test_predict_answers_each_line_before_the_next_is_sent(run):
