@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from edgefourier.codegen.identifiers import distinct, quoted, words
 from edgefourier.logs.schema import Schema
 from edgefourier.model import Factor, Kind, Model
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 TEMPLATES = Path(__file__).parent / "templates"
 _TEST_STEPS = 24
@@ -27,19 +31,24 @@ def _python_bytes(data: bytes, width: int = _BYTES_IN_A_LINE) -> str:
     return "\n".join('    b"' + "".join(f"\\x{byte:02x}" for byte in line) + '"' for line in lines)
 
 
-_JINJA = Environment(
-    loader=FileSystemLoader(TEMPLATES),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    keep_trailing_newline=True,
-)
-_JINJA.filters |= {"c_bytes": _c_bytes, "python_bytes": _python_bytes, "hex": "0x{:08X}".format, "repr": repr}
+@cache
+def _jinja() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    jinja = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    jinja.filters |= {"c_bytes": _c_bytes, "python_bytes": _python_bytes, "hex": "0x{:08X}".format, "repr": repr}
+    return jinja
 
 
 def render(template: str, **values: object) -> str:
     """A value is never read as a template, so a user's text stays as it is."""
-    return _JINJA.get_template(template).render(values)
+    return _jinja().get_template(template).render(values)
 
 
 @dataclass(frozen=True)

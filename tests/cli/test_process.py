@@ -26,6 +26,11 @@ def test_help_imports_no_heavy_library():
     assert "edgefourier" in loaded.split() and heavy.isdisjoint(loaded.split())
 
 
+def test_only_exporting_imports_the_template_engine():
+    loaded = python("import sys, edgefourier.api, edgefourier.cli.commands\nprint(*sys.modules)").split()
+    assert "edgefourier.api" in loaded and "jinja2" not in loaded
+
+
 def test_importing_and_using_the_package_changes_no_global_state(run):
     before, after = python(
         "import logging, os, random, signal, sys, warnings, matplotlib.figure, numpy as np\n"
