@@ -17,8 +17,6 @@ from edgefourier.cli.events import event_evaluation, event_fields
 from edgefourier.cli.terminal import opening, progress_line, show, write
 from edgefourier.demos import alarms as alarm_demo
 from edgefourier.demos import fans, pump, saving, wand
-from edgefourier.demos.fans import run_signal_demo
-from edgefourier.demos.pump import run_demo
 from edgefourier.files import MODEL
 from edgefourier.text import printable
 
@@ -26,20 +24,19 @@ DIFFERENT = 1
 
 
 def demo(save_log: str | None = None, signals: bool = False, events: bool = False, normal: bool = False) -> None:
-    if normal:
-        _alarm_demo(save_log)
-        return
     if save_log is not None:
-        table = (wand if events else fans if signals else pump).table
+        table = (alarm_demo if normal else wand if events else fans if signals else pump).table
         show([f"Wrote {save_log}: {saving.save_log(table, save_log):,} rows."])
         return
     with progress_line() as progress:
-        if events:
+        if normal:
+            lines = alarms.demo(alarm_demo.run_alarm_demo(progress))
+        elif events:
             lines = model_views.event_demo(wand.run_event_demo(progress))
         elif signals:
-            lines = model_views.signal_demo(run_signal_demo(progress))
+            lines = model_views.signal_demo(fans.run_signal_demo(progress))
         else:
-            lines = model_views.demo(run_demo(progress))
+            lines = model_views.demo(pump.run_demo(progress))
     show(lines)
 
 
@@ -130,15 +127,6 @@ def learn(as_json: bool = False, **flags: Any) -> None:
     with progress_line() as progress:
         result = api.learn(progress=progress, **flags)
     show(_json(asdict(result)) if as_json else views.learning(result))
-
-
-def _alarm_demo(save_log: str | None) -> None:
-    if save_log is not None:
-        show([f"Wrote {save_log}: {saving.save_log(alarm_demo.table, save_log):,} rows."])
-        return
-    with progress_line() as progress:
-        result = alarm_demo.run_alarm_demo(progress)
-    show(alarms.demo(result))
 
 
 def _noun(model: str) -> str:

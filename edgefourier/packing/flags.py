@@ -9,8 +9,9 @@ from typing import Any, Self
 from edgefourier.evaluation.schedule import Schedule
 from edgefourier.model import Model
 from edgefourier.model.adaptation import MAX_PATIENCE
+from edgefourier.packing.options import Options, Teachable
 
-_LABEL_EVERY = 10
+_LABEL_EVERY = Options().schedule.label_every
 _FORMAT_2_PATIENCE = 64
 
 
@@ -23,11 +24,11 @@ class Flags:
     burst: int = 1
     delay: int = 0
     mistakes_only: bool = False
-    max_bytes: int = 4096
-    max_ram: int = 4096
+    max_bytes: int = Options.max_bytes
+    max_ram: int = Options.max_ram
     balance: bool = False
     steady_shares: bool = False
-    false_alarms: float = 0.01
+    false_alarms: float = Teachable.false_alarms
 
     @classmethod
     def of(cls, model: Model | None) -> Self:

@@ -10,6 +10,7 @@ import threading
 import time
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -64,7 +65,8 @@ def record(path, lines, tail="", **options):
         if len(calls) == 8:
             board.unplug()
 
-    with pytest.warns(EdgefourierWarning, match="has gone"):
+    still = SimpleNamespace(monotonic=lambda: 1.0, sleep=time.sleep)  # so that a busy machine makes no silences
+    with pytest.warns(EdgefourierWarning, match="has gone"), patch.object(recording, "time", still):
         return edgefourier.record(board.port, path, progress=progress, **options)
 
 
@@ -243,7 +245,7 @@ def test_ctrl_c_loses_no_whole_line(tmp_path):
         assert process.stderr.readline() == "recording\n"
         for times in 1, 2:
             board.print(*ROWS)
-            wait_for(lambda times=times: log.exists() and log.read_text().count("\n") == times * len(ROWS))
+            wait_for(lambda times=times: log.exists() and log.read_text().count(",a\n") == times * len(ROWS))
         assert any("rows a second: 24" in status for status in process.stderr)
         board.print(*ROWS, "9.")
         board.print("1.5,2", end="")

@@ -39,6 +39,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "Several concepts": {"held": {"several": False}},
     "Gates": {"held": {"gated": False}},
     "The correction": {"held": {"rate": OFF}},
+    "Places": {"held": {"places": False}},
     "Class memory": {"held": {"memory_cap": 0, "memory_bonus": 0}},
     "The loss cap": {"held": {"loss_cap": 255}},
     "Tuning": {"without": {"tuning"}},
