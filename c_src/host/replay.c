@@ -1,5 +1,8 @@
 #include "replay.h"
 
+/* In one file with the runtime, the loops below have its calls inlined, and can reach `learn_row`. */
+#include "edgefourier.c"
+
 static void copy_losses(int16_t *losses, size_t row, const host_device *device)
 {
     unsigned classes = (unsigned)device->info.classes + device->info.spare_classes;
@@ -24,10 +27,16 @@ edgef_status replay(edgef_answer *answers, int16_t *losses, host_device *device,
                              !edgef_ask(&device->asker, &device->ef))) {
             labels[i] = -1;
         }
-        if (i >= delay && labels[due] >= 0 && !(mistakes_only && answers[due].label == labels[due]) &&
-            edgef_feedback(&device->ef, rows + due * inputs, inputs, (unsigned)labels[due], age) == EDGEF_ERR_ARGUMENT) {
+        if (i < delay || labels[due] < 0 || (mistakes_only && answers[due].label == labels[due])) {
+            continue;
+        }
+        if (labels[due] >= device->info.classes) {
             return EDGEF_ERR_ARGUMENT;
         }
+        if (delay) { /* otherwise the step has left this row's terms in the scratch RAM */
+            evaluate_terms(&device->ef, rows + due * inputs);
+        }
+        learn_row(&device->ef, rows + due * inputs, (unsigned)labels[due], age);
     }
     return EDGEF_OK;
 }

@@ -4,6 +4,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD
 if(SKBUILD_SABI_COMPONENT) # A free-threaded Python has no stable ABI.
   set(stable_abi USE_SABI ${SKBUILD_SABI_VERSION})
 endif()
+set(CMAKE_C_VISIBILITY_PRESET hidden) # or no function could be inlined in another
 set(host "${PROJECT_SOURCE_DIR}/host")
 
 # cffi reads declarations alone, and knows the standard types. So the compiler's preprocessor runs with empty headers.
@@ -36,8 +37,8 @@ if(UNIX)
   target_link_libraries(_kernel PRIVATE m)
 endif()
 add_binding(runtime _native replay)
-set_target_properties(edgefourier PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_link_libraries(_native PRIVATE edgefourier)
+target_include_directories(_native PRIVATE "${PROJECT_SOURCE_DIR}/src")
+set_target_properties(edgefourier PROPERTIES EXCLUDE_FROM_ALL ON) # replay.c includes its source
 
 # `export` and `verify --chip` need the runtime's source.
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/src/" DESTINATION edgefourier/runtime/src)

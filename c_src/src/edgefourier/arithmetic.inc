@@ -52,6 +52,24 @@ static COPIED int32_t add_product(int32_t sum, int16_t weight, int8_t value)
 #endif
 }
 
+/* The sum of stored weights times values, of which there must be one. */
+static COPIED int32_t dot(const uint8_t *weights, const int8_t *values, size_t count)
+{
+    size_t t = count - 1;
+    int32_t sum = 0;
+
+    if (VECTORS) {
+        for (t = 0; t < count; t++) {
+            sum += I8(weights + t) * values[t];
+        }
+        return sum;
+    }
+    do {
+        sum += I8(weights + t) * values[t];
+    } while (t--);
+    return sum;
+}
+
 /* x / 2^shift, rounded toward zero so that both signs behave alike. */
 static FOLDED int32_t shrink(int32_t x, unsigned shift)
 {

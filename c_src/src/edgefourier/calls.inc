@@ -58,7 +58,7 @@ static COPIED void watch_row(edgef_answer *answer, edgef *ef, const float *row, 
 #endif
 }
 
-/* The same verdict, without an answer. */
+/* answer_row's verdict, without an answer. */
 static COPIED int may_learn_from(edgef *ef, const float *row)
 {
     (void)ef, (void)row;
@@ -68,6 +68,27 @@ static COPIED int may_learn_from(edgef *ef, const float *row)
     }
 #endif
     return 1;
+}
+
+/* Answer and observe that row, and say whether it was learnt from. */
+static COPIED int step_row(edgef_answer *answer, edgef *ef, const float *row)
+{
+    int familiar = answer_row(answer, ef, row);
+
+    if (familiar) {
+        observe_classified(ef);
+    }
+    watch_row(answer, ef, row, 1);
+    return familiar;
+}
+
+static COPIED edgef_status learn_row(edgef *ef, const float *row, unsigned label, uint16_t age)
+{
+    if (!may_learn_from(ef, row)) {
+        return EDGEF_ERR_UNFAMILIAR;
+    }
+    learn_label(ef, label, age);
+    return EDGEF_OK;
 }
 
 EDGEF_API edgef_status edgef_predict(edgef_answer *answer, const edgef *handle, const float *row, size_t inputs)
@@ -89,19 +110,18 @@ EDGEF_API edgef_status edgef_observe(edgef *ef, const float *row, size_t inputs)
         return EDGEF_ERR_ARGUMENT;
     }
     evaluate_terms(ef, row);
-#if EDGEF_BOUNDS || EDGEF_EVENTS
-    if (IF_BOUNDS(HAS(ef, bounds) ||) IF_EVENTS(HAS(ef, events) ||) 0) { /* these follow the answers */
+#if EDGEF_BOUNDS || EDGEF_EVENTS /* these follow the answers */
+    {
         edgef_answer answer;
-
-        answer_row(&answer, ef, row);
-        watch_row(&answer, ef, row, 1);
+        return step_row(&answer, ef, row) ? EDGEF_OK : EDGEF_ERR_UNFAMILIAR;
     }
-#endif
+#else
     if (!may_learn_from(ef, row)) {
         return EDGEF_ERR_UNFAMILIAR;
     }
     observe(ef);
     return EDGEF_OK;
+#endif
 }
 
 EDGEF_API BY_FORM(, COPIED) edgef_status edgef_step(edgef_answer *answer, edgef *ef, const float *row, size_t inputs)
@@ -110,10 +130,7 @@ EDGEF_API BY_FORM(, COPIED) edgef_status edgef_step(edgef_answer *answer, edgef 
         return EDGEF_ERR_ARGUMENT;
     }
     evaluate_terms(ef, row);
-    if (answer_row(answer, ef, row)) {
-        observe_classified(ef);
-    }
-    watch_row(answer, ef, row, 1);
+    step_row(answer, ef, row);
     return EDGEF_OK;
 }
 
@@ -123,11 +140,7 @@ EDGEF_API edgef_status edgef_feedback(edgef *ef, const float *row, size_t inputs
         return EDGEF_ERR_ARGUMENT;
     }
     evaluate_terms(ef, row);
-    if (!may_learn_from(ef, row)) {
-        return EDGEF_ERR_UNFAMILIAR;
-    }
-    learn_label(ef, label, age);
-    return EDGEF_OK;
+    return learn_row(ef, row, label, age);
 }
 
 #if EDGEF_TEACH || EDGEF_REGIMES

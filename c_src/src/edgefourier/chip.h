@@ -26,6 +26,13 @@
 #define EIGHT_BITS 0
 #endif
 
+/* A computer's compiler makes vector instructions of a loop that counts up. */
+#if defined(__SSE2__) || defined(_M_X64) || defined(__aarch64__) || defined(_M_ARM64)
+#define VECTORS 1
+#else
+#define VECTORS 0
+#endif
+
 /* avr-gcc's peephole for `while (n--)` misjudges its branch's reach, so that a loop of just the wrong length fails to
  * link. A compiled model's constants can give a loop any length. */
 #if defined(__AVR__) && defined(__GNUC__) && !defined(__clang__)

@@ -54,15 +54,7 @@ static const uint8_t *concept_weights(const edgef *ef, unsigned concept_number)
 /* The sum of the terms from `first` on, of which there must be one, under a column of stored weights. */
 BY_FORM(, OWN_FRAME) static int32_t sum_stored(const edgef *ef, const uint8_t *stored, size_t first)
 {
-    const int8_t *values = VALUES(ef) + first;
-    size_t t = TERMS(ef) - first - 1;
-    int32_t sum = 0;
-
-    stored += first;
-    do {
-        sum += I8(stored + t) * values[t];
-    } while (t--);
-    return sum * ONE;
+    return dot(stored + first, VALUES(ef) + first, TERMS(ef) - first) * ONE;
 }
 
 /* The sum of the corrected terms, of which there must be one, under a column of live weights. */
@@ -72,6 +64,12 @@ OWN_FRAME static int32_t sum_live(const edgef *ef, const int16_t *live)
     size_t t = IS_KNOWN(!CORRECTED_TERMS(ef)) ? 0 : CORRECTED_TERMS(ef) - 1u; /* or gcc warns of a loop that never runs */
     int32_t sum = 0;
 
+    if (VECTORS) {
+        for (t = 0; t < CORRECTED_TERMS(ef); t++) {
+            sum += live[t] * values[t];
+        }
+        return sum;
+    }
     UNROLLED do {
         sum = add_product(sum, live[t], values[t]);
     } while (t--);

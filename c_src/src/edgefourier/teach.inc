@@ -114,17 +114,6 @@ static COPIED unsigned count_taught(const edgef *ef, unsigned label)
 
 /* ---- Rows, once their terms are in the scratch RAM ---- */
 
-OWN_FRAME static int32_t dot(const uint8_t *weights, const int8_t *values, size_t count)
-{
-    int32_t sum = 0;
-
-    count--;
-    do {
-        sum += I8(weights + count) * values[count];
-    } while (count--);
-    return sum;
-}
-
 static int is_out_of_bounds(const edgef *ef, const float *row)
 {
     const uint8_t *end = END_OF(SECTION(ef, teach));
