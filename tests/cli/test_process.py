@@ -33,12 +33,15 @@ def test_only_exporting_imports_the_template_engine():
 
 def test_importing_and_using_the_package_changes_no_global_state(run):
     before, after = python(
-        "import logging, os, random, signal, sys, warnings, matplotlib.figure, numpy as np\n"
+        "import csv, decimal, gc, locale, logging, os, random, signal, sys, warnings\n"
+        "import matplotlib.figure, numpy as np, pyarrow as pa\n"
         "def state():\n"
         "    root = logging.getLogger()\n"
         "    print(hash(repr([np.geterr(), np.get_printoptions(), np.random.get_state(), random.getstate(),\n"
         "        root.level, root.handlers, warnings.filters, warnings.showwarning, dict(os.environ), sys.excepthook,\n"
-        "        signal.getsignal(signal.SIGINT), sys.getrecursionlimit(), matplotlib.rcParams.copy()])))\n"
+        "        signal.getsignal(signal.SIGINT), sys.getrecursionlimit(), matplotlib.rcParams.copy(), os.getcwd(),\n"
+        "        csv.field_size_limit(), csv.list_dialects(), locale.setlocale(locale.LC_ALL), decimal.getcontext(),\n"
+        "        gc.isenabled(), gc.get_threshold(), sys.path, pa.cpu_count(), pa.io_thread_count()])))\n"
         "state()\n"
         "from edgefourier import *\n"
         "evaluate(pack('later.csv'), 'log.csv', report='page.html')\n"

@@ -1,5 +1,6 @@
 """A file as people really save it reads as the clean one does, or is refused with its cause."""
 
+import csv
 import gzip
 import json
 import re
@@ -10,6 +11,7 @@ import pytest
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs import ReadOptions, open_log, read_log
 from edgefourier.logs.captures import text as textfile
+from edgefourier.logs.captures.syntax import Syntax
 from edgefourier.logs.formats.opening import open_file
 from edgefourier.logs.schema import UNKNOWN_CLASS, Input, Schema, concatenate
 from edgefourier.logs.sources import LogFile
@@ -222,3 +224,12 @@ def test_cells_match_the_csv_spectrum_suite(shared):
         assert {reader.columns[at]: chunk.texts(at) for at in columns} == {
             name: [row[name].replace("\r\n", "\n") for row in expected] for name in expected[0]
         }
+
+
+@pytest.mark.parametrize("separator", ",| ^")
+def test_any_lines_are_split_as_the_csv_module_splits_them(separator):
+    random = np.random.default_rng(0)
+    for _ in range(500):
+        lines = textfile.split_lines("".join(random.choice([*'aa""\n', separator], 20)) + "\n")
+        expected = [cells for cells in csv.reader(lines, delimiter=separator) if "".join(cells).strip()]
+        assert [row.cells for row in Syntax(separator).rows(range(len(lines)), lines)] == expected

@@ -1,6 +1,5 @@
 """How a line of text holds its cells: what separates them, and what a terminal or a sketch puts round them."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -8,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.captures.text import DAMAGE, MAX_LINE
+from edgefourier.logs.captures.text import DAMAGE
 from edgefourier.logs.cells import is_value
 
 T = TypeVar("T", bound=Hashable)
@@ -46,10 +45,8 @@ _GREETING = re.compile(
     r"\b(?:please|ready|found|hello|welcome|connected|(?:start|boot|initiali[sz]|calibrat)(?:ed|ing)|v\d+\.\d+)\b",
     re.IGNORECASE,
 )
+_QUOTED = r'[^"]*+(?:""[^"]*+)*+'
 _FEW_VALUES = 20
-
-# The module refuses long cells unless told, and an open quote makes one of all the lines that are split together.
-csv.field_size_limit(max(csv.field_size_limit(), 256 * MAX_LINE))
 
 
 class Row(NamedTuple):
@@ -99,7 +96,7 @@ class Syntax:
         if self.separator == " " and any(gap in f"\n{text}\n" for gap in ("  ", " \n", "\n ")):
             lines = [re.sub(r'("[^"]*")|^ +| +$|(?<= ) +', r"\1", line) for line in lines]
         elif ' "' in text and self.separator != " ":
-            lines = [re.sub(rf'(?<![^{separator}]) *("(?:[^"]|"")*+"?)', r"\1", line) for line in lines]
+            lines = [re.sub(rf'(?<![^{separator}]) *("{_QUOTED}"?)', r"\1", line) for line in lines]
         return lines if self.separator.isascii() else [line.replace(self.separator, self.mark) for line in lines]
 
     @property
@@ -108,9 +105,18 @@ class Syntax:
         return self.separator if self.separator.isascii() else "\x1f"
 
     def rows(self, numbers: Sequence[int], plain: Sequence[str]) -> Iterator[Row]:
-        """Those that are not blank. If the last opens a quote that never closes, its `last_line` is 0."""
-        start = 0
-        for cells in csv.reader((line.removesuffix("\n") + "\n" for line in plain), delimiter=self.mark):
+        """Those that are not blank. If the last opens a quote that never closes, its `last_line` is 0.
+
+        `csv.reader` splits alike, but refuses a long cell unless its limit is raised for the whole process.
+        """
+        mark, start = re.escape(self.mark), 0
+        record = re.compile(rf'(?:[^"\n]+|(?<![^{mark}\n])"{_QUOTED}"?|")*+\n?')
+        cell = re.compile(rf'{mark}(?:"({_QUOTED})"?)?([^{mark}\n]*)')
+        for text in record.findall("".join(line.removesuffix("\n") + "\n" for line in plain)):
+            if '"' in text:
+                cells = [quoted.replace('""', '"') + rest for quoted, rest in cell.findall(self.mark + text)]
+            else:
+                cells = text[:-1].split(self.mark)
             joined = "".join(cells)
             end = start + joined.count("\n")
             if joined.strip():
@@ -119,7 +125,7 @@ class Syntax:
 
     def closes_quote(self, line: str) -> bool:
         """Whether a quoted cell that runs into this line ends there as a cell should."""
-        return re.match(rf'(?:[^"]|"")*+" *(?:{re.escape(self.mark)}|$)', line) is not None
+        return re.match(rf'{_QUOTED}" *(?:{re.escape(self.mark)}|$)', line) is not None
 
     def has_keys(self, line: str) -> bool:
         return _keys(self._bare(line)) == self.keys
