@@ -12,6 +12,7 @@ from edgefourier.logs import units
 from edgefourier.logs.chunks import Names, run_starts
 from edgefourier.logs.clocks import find_pace
 from edgefourier.logs.columns.surveys import Survey
+from edgefourier.logs.finding.folders import path_order
 from edgefourier.logs.formats.opening import open_readers
 from edgefourier.logs.options import Clock, ReadOptions
 from edgefourier.logs.reading import SourceLog
@@ -95,9 +96,9 @@ def _link_files(files: Sequence[LogFile], spans: NDArray[np.float64], clock: Clo
     return takes
 
 
-def _natural(path: str) -> str:
+def _natural(path: str) -> list[str]:
     """So that `log_10` follows `log_9`."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
+    return path_order(re.sub(r"\d+", lambda digits: digits[0].zfill(20), path))
 
 
 def _files(log: SourceLog) -> list[LogFile]:

@@ -1,8 +1,10 @@
 """ARFF, Parquet and tables in memory give what the same data give as CSV."""
 
+import os
 import pickle
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -84,10 +86,11 @@ def test_parquet_rows_keep_their_order_across_queries(tmp_path, monkeypatch):
     assert np.array_equal(block.y, values > 0.5)
 
 
-def test_paths_and_column_names_stay_text(tmp_path):
+@pytest.mark.parametrize("stem", ["it's [a]1", pytest.param("it's [a]*", marks=pytest.mark.posix)])
+def test_paths_and_column_names_stay_text(tmp_path, stem):
     name = "x\"'); DROP TABLE t; --"
     parquet(tmp_path / "y=1" / "it's a1.parquet", pd.DataFrame({"other": [5, 6], "y": ["c", "d"]}))
-    path = parquet(tmp_path / "y=1" / "it's [a]*.parquet", pd.DataFrame({name: [1, 2], "y": ["a", "b"]}))
+    path = parquet(tmp_path / "y=1" / f"{stem}.parquet", pd.DataFrame({name: [1, 2], "y": ["a", "b"]}))
     log = read_log(path)
     assert log.schema == Schema((Input(name),), "y", ("a", "b"))
     assert rows(log).x.tolist() == [[1], [2]]
@@ -158,6 +161,25 @@ def test_folders_expand_to_their_logs_in_order(tmp_path):
     (tmp_path / "none").mkdir()
     with pytest.raises(EdgefourierError, match="holds no log"):
         find_logs([tmp_path / "none"])
+
+
+def test_files_have_one_order_however_a_platform_lists_them(tmp_path, monkeypatch):
+    names = ["B.csv", "Z/a.csv", "_.csv", "a/z.csv", "a-b.csv", "a0.csv", "aB.csv", "f.csv", "e\u0301.csv"]
+    paths = [write(tmp_path / name, "") for name in names]
+    listed = os.scandir
+    monkeypatch.setattr(os, "scandir", lambda folder: sorted(listed(folder), key=lambda entry: entry.name.lower()))
+    assert find_logs([tmp_path]) == find_logs(reversed(paths)) == paths
+
+
+def test_a_file_is_read_once_although_a_listing_gives_no_file_numbers_as_on_windows(tmp_path, monkeypatch):
+    def unnumbered(entry):
+        status = SimpleNamespace(st_size=0, st_dev=0, st_ino=0)
+        kept = {name: getattr(entry, name) for name in ("name", "path", "is_dir", "is_file")}
+        return SimpleNamespace(stat=lambda: status, **kept)
+
+    path, listed = write(tmp_path / "a.csv", ""), os.scandir
+    monkeypatch.setattr(os, "scandir", lambda folder: map(unnumbered, listed(folder)))
+    assert find_logs([path, tmp_path]) == [path]
 
 
 def test_reading_text_imports_no_heavy_library(tmp_path, root):

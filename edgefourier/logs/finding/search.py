@@ -1,8 +1,6 @@
 """From whatever a user names as logs to the sources that are read."""
 
-import glob
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from os import PathLike
@@ -13,14 +11,12 @@ from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.cells import Vocabulary
 from edgefourier.logs.finding import mistakes, paths
 from edgefourier.logs.finding.exports import TESTING, TRAINING, with_exported_labels
-from edgefourier.logs.finding.folders import EXTENSIONS, choose_logs, identified, is_about_logs, walk
-from edgefourier.logs.formats.opening import extension
+from edgefourier.logs.finding.folders import Paths, gather
 from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
 from edgefourier.logs.schema import Schema
 from edgefourier.logs.sources import Batch, LogFile, Logs, Source, Spool
 from edgefourier.text import count, listing
 
-Paths = Iterable[str | PathLike[str]]
 Purpose = Literal["read", "learn", "score", "predict"]
 """To learn leaves out an export's `testing/`, and to score its `training/`. To predict takes no label unasked."""
 _BATCH_BYTES = 1 << 21
@@ -57,7 +53,7 @@ def _find_files(logs: Paths, options: ReadOptions, purpose: Purpose, model: Sche
     is_told = bool(options.pattern or options.label_from)
     notes = {} if is_told or model is None else model.notes
     pattern, place = options.pattern or notes.get("pattern"), options.label_from or notes.get("label_from")
-    files, others = _gather(logs, options, pattern)
+    files, others = gather(logs, options, pattern)
     parted = with_exported_labels(files)
     unwanted = {"learn": TESTING, "score": TRAINING}.get(purpose)
     files = [file for file, part in parted if part != unwanted] or [file for file, _ in parted]
@@ -72,7 +68,7 @@ def _find_files(logs: Paths, options: ReadOptions, purpose: Purpose, model: Sche
         if options.pattern and not matched:
             raise EdgefourierError(f"--pattern {pattern!r} fits no file, such as {files[0].path}")
         if options.pattern or not unmatched or any(file.sensors[1:] for file in matched):
-            files, others = matched, others + unmatched
+            files, others = matched, others + [file.path for file in unmatched]
     elif purpose == "learn":
         if options.sampling:
             mistakes.refuse_sensors_as_takes(files)
@@ -82,46 +78,13 @@ def _find_files(logs: Paths, options: ReadOptions, purpose: Purpose, model: Sche
             mistakes.refuse_takes_as_classes(files, options.label_from)
     if others:
         why = f"they do not fit {pattern!r}" if pattern else "not like the logs beside them"
-        warn(f"left out {listing([file.path for file in others], 3)}: {why}")
+        warn(f"left out {listing(others, 3)}: {why}")
     if model is not None and not is_told:
         classes = Vocabulary(model.classes)
         fits = exported or any(classes.find(str(file.label)) is not None for file in files)
         if purpose == "predict" or options.label is not None or not fits:
             return [replace(file, label=None) for file in files]
     return files
-
-
-def _gather(logs: Paths, options: ReadOptions, pattern: str | None) -> tuple[list[LogFile], list[LogFile]]:
-    """The logs, and the files beside them that might have been."""
-    found, others = dict[object, LogFile](), list[LogFile]()
-    for path in (path for log in logs for path in _expand(Path(log))):
-        if not path.is_dir():
-            file, identity = identified(str(path), path.stat()) if path.is_file() else (LogFile(str(path), 0), path)
-            found.setdefault(identity, file)
-            continue
-        identities = {file.path: (file, identity) for file, identity in walk(str(path))}
-        files = [file for file, _ in identities.values()]
-        kinds = (*EXTENSIONS, extension(pattern)) if pattern else ()
-        chosen = [
-            file for file in files if pattern and extension(file.path) in kinds and not is_about_logs(file, str(path))
-        ]
-        if not (chosen and (options.pattern or "{sensor" in str(pattern))):
-            chosen, passed_over = choose_logs(str(path), files, options)
-            others += passed_over
-        for file in chosen:
-            found.setdefault(identities[file.path][1], file)
-    files = sorted(found.values(), key=lambda file: file.path.split(os.sep))  # noqa: PTH206
-    taken = {file.path for file in files}
-    return files, [file for file in others if file.path not in taken]
-
-
-def _expand(path: Path) -> list[Path]:
-    """A wildcard that the shell left alone stands for what it matches."""
-    if path.exists() or not glob.has_magic(str(path)):
-        return [path]
-    if not (matches := glob.glob(str(path), recursive=True)):  # noqa: PTH207
-        raise EdgefourierError(f"{path} matches no file")
-    return list(map(Path, matches))
 
 
 def _batches(files: list[LogFile], most_bytes: int) -> Iterator[tuple[LogFile, ...]]:
