@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from edgefourier.arrays import members
 from edgefourier.learning.sample import Sample
 from edgefourier.logs.schema import Block
 
@@ -74,13 +75,13 @@ def _later_folds(sample: Sample, logs: NDArray[np.int64], shares: list[float], o
     """
     labelled = sample.block.y >= 0
     places = np.zeros(len(labelled))
-    for rows in _members(logs):
+    for rows in members(logs):
         places[rows] = (np.cumsum(labelled[rows]) - labelled[rows]) / max(np.count_nonzero(labelled[rows]), 1)
     folds = []
     for share in shares:
         later = np.flatnonzero(places >= share)
         if overlap and len(later):
-            runs = _members((logs[later] << 16) + sample.block.y[later])
+            runs = members((logs[later] << 16) + sample.block.y[later])
             later = np.delete(later, np.concatenate([rows[:overlap] for rows in runs]))
         later = later[np.argsort(places[later], kind="stable")]
         later = np.sort(later[np.cumsum(labelled[later]) <= _FOLD_ROWS])
@@ -91,20 +92,15 @@ def _later_folds(sample: Sample, logs: NDArray[np.int64], shares: list[float], o
 def _unit_folds(sample: Sample, units: NDArray[np.int64], kind: HeldOut) -> list[Fold]:
     """Deal logs or groups out to the folds, class by class where each holds one. None if the rest lack classes."""
     y = sample.block.y
-    members = sorted(_members(units), key=lambda rows: (np.bincount(y[rows].clip(-1) + 1).argmax(), rows[0]))
+    deck = sorted(members(units), key=lambda rows: (np.bincount(y[rows].clip(-1) + 1).argmax(), rows[0]))
     folds, strangers = [], 0
-    for hand in (members[first::_FOLDS] for first in range(min(_FOLDS, len(members)))):
+    for hand in (deck[first::_FOLDS] for first in range(min(_FOLDS, len(deck)))):
         kept = ~np.isin(units, [units[rows[0]] for rows in hand])
         labels = y[~kept & (y >= 0)]
         strangers += int(np.count_nonzero(~np.isin(labels, y[kept])))
         held = np.sort(np.concatenate(hand[:: max(len(labels) // _FOLD_ROWS, 1)]))
         folds += _fold(sample, kept, held, kind, units[held])
     return folds if strangers <= _STRANGERS * np.count_nonzero(y >= 0) else []
-
-
-def _members(units: NDArray[np.int64]) -> list[NDArray[np.intp]]:
-    order = np.argsort(units, kind="stable")
-    return np.split(order, 1 + np.flatnonzero(np.diff(units[order])))
 
 
 def _fold(

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from edgefourier.arrays import members
 from edgefourier.signals.candidates import candidates, outline, response_candidates
 from edgefourier.signals.costs import Cost, Ledger, Prices
 from edgefourier.signals.front_end import FrontEnd
@@ -80,10 +81,10 @@ class _Separation:
         """`values` is windows by features, and is overwritten."""
         _, classes, self._counts = np.unique(y, return_inverse=True, return_counts=True)
         _, cells = np.unique(np.column_stack([y, sessions]), axis=0, return_inverse=True)
-        means = np.array([_add_mean(values, rows, -1) for rows in _members(classes)], np.float64)
+        means = np.array([_add_mean(values, rows, -1) for rows in members(classes)], np.float64)
         means = (means - self._counts @ means / len(y)).T * np.sqrt(self._counts)
         total = np.einsum("ij,ij->j", values, values) + np.einsum("ij,ij->i", means, means)
-        for rows in _members(cells):
+        for rows in members(cells):
             _add_mean(values, rows, _SESSION_WEIGHT**0.5 - 1)
         scales = 1 / np.sqrt(np.maximum(total, 1e-6))
         values *= scales.astype(np.float32)
@@ -115,10 +116,6 @@ class _Separation:
         self._means -= np.outer(shared, means)
         self._variances -= shared**2
         self._variances[feature] = np.inf
-
-
-def _members(sets: NDArray[np.intp]) -> list[NDArray[np.intp]]:
-    return np.split(np.argsort(sets, kind="stable"), np.cumsum(np.bincount(sets))[:-1])
 
 
 def _add_mean(values: NDArray[np.float32], rows: NDArray[np.intp], times: float) -> NDArray[np.float32]:
