@@ -35,7 +35,7 @@ def test_asking_follows_the_twin(seed):
     for number, row in enumerate(x.view(np.uint32).tolist()):
         twin.predict(row)
         expected.append(asker.ask())  # C asks after observing, which must make no difference
-        twin.observe(row)
+        twin.observe()
         if expected[-1]:
             twin.feedback(row, number % twin.classes)
     assert asked_about(model, every, x, pin).tolist() == expected

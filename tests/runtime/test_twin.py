@@ -64,7 +64,8 @@ def test_c_equals_the_twin_under_calls_in_any_order(seed):
         action = random.choice(["observe", "feedback", "pin", "correct"], p=[0.3, 0.6, 0.06, 0.04])
         for device, values in (runtime, row), (oracle, row.view(np.uint32).tolist()):
             arguments = {"observe": [values], "feedback": [values, label, age], "pin": [concept], "correct": [age > 0]}
-            getattr(oracle.core if device is oracle else device, action)(*arguments[action])
+            owner = oracle.core if device is oracle and action in ("pin", "correct") else device
+            getattr(owner, action)(*arguments[action])
         assert runtime.save() == oracle.save()
         assert runtime.novelty == oracle.core.novelty
 

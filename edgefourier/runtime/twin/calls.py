@@ -50,8 +50,8 @@ class Twin:
         answer = self.predict(row)
         for part in self.parts:
             part.watch(answer, row)
-        if self._may_learn_from(row):
-            self.core.observe(row)
+        if answer.may_be_learnt:
+            self.core.observe()
         return answer
 
     def restart(self) -> None:
@@ -59,7 +59,7 @@ class Twin:
             part.restart()
 
     def feedback(self, row: Sequence[int], label: int, age: int = 0) -> None:
-        if self._may_learn_from(row):
+        if all(part.may_learn_from(row) for part in self.parts):
             self.core.feedback(row, label, age)
 
     def save(self) -> bytes:
@@ -87,6 +87,3 @@ class Twin:
         learners: list[tuple[int, Any]] = [(part.TAG, part) for part in self.parts if part.owner is not None]
         learners.append((CORE_TAG, self.core))
         return learners
-
-    def _may_learn_from(self, row: Sequence[int]) -> bool:
-        return all(part.may_learn_from(row) for part in self.parts)

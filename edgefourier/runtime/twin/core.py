@@ -3,7 +3,7 @@
 import array
 import binascii
 import struct
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 from typing import Any
 
 from edgefourier.runtime.twin.envelope import check_envelope, check_state
@@ -96,30 +96,31 @@ class Core:
             self._weights.append(rows[:columns])
             self._gates += rows[columns:]
             at += len(rows) * self._terms
-        self.owner = binascii.crc32(model[:at])
+        self.owner = binascii.crc32(memoryview(model)[:at])
 
         self.pool: Any = None  # that part sets it
         self._silence = self._pace = self._labels_seen = 0
         self.active = self.pinned = self.frozen = self.labels = self.saved = 0
-        self.live: list[list[int]] = []
+        self.live: list[MutableSequence[int]] = []
         self.penalties, self._memory, self._levels = [0] * self.concepts, [0] * self.classes, [0] * self.classes
         self.activate(self._start)
         self._row: tuple[int, ...] = ()
         self._row_values: list[int] = []
-        self.losses: list[int] = []  # of the latest prediction
+        self._row_scores: list[int] = []  # this and the next are of the latest prediction
+        self.losses: list[int] = []
         if model[5] == 1:  # it has no patience, and believes every label
             self._patience, self._labels_seen = 0xFFFF, _BELIEVED
 
     def predict(self, row: Sequence[int]) -> tuple[int, int, int, list[int]]:
         """The class, confidence and answering concept; and each class's loss."""
-        concept, scores = self._answer(self.values(row))
-        scores = self._adjust(scores, memory=True)
+        concept, self._row_scores = self._answer(self.values(row))
+        scores = self._adjust(self._row_scores, memory=True)
         label, self.losses = scores.index(max(scores)), self._losses(scores)
         return label, confidence(self.losses[label]), concept, self.losses
 
-    def observe(self, row: Sequence[int]) -> None:
-        values = self.values(row)
-        _, scores = self._answer(values)
+    def observe(self) -> None:
+        """Take the row that was just predicted as evidence."""
+        values, scores = self._row_values, self._row_scores
         for number, score in enumerate(scores):
             self._levels[number] += shrink(score - self._levels[number], self._level_step_shift)
         losses = self._losses(self._adjust(scores, memory=True))
@@ -173,7 +174,7 @@ class Core:
     def believes(self) -> bool:
         return self._labels_seen == _BELIEVED
 
-    def judge(self, concept: int, first: list[list[int]] | None, values: list[int]) -> list[int]:
+    def judge(self, concept: int, first: Sequence[Sequence[int]] | None, values: list[int]) -> list[int]:
         """Each class's loss under a stored concept, with any weights in RAM in place of its first ones."""
         return self._losses(self._adjust(self._scores(concept, first, values), memory=False))
 
@@ -185,7 +186,9 @@ class Core:
                 for term in range(len(live)):
                     live[term] = 64 * stored[term] + decay(live[term] - 64 * stored[term], 4)
 
-    def train(self, weights: list[list[int]], values: list[int], losses: list[int], label: int, shift: int) -> None:
+    def train(
+        self, weights: list[MutableSequence[int]], values: list[int], losses: list[int], label: int, shift: int
+    ) -> None:
         for number, own in enumerate(weights, self._first):
             error = 32768 * (number == label) - probability(losses[number])
             for term in range(len(own)):
@@ -252,7 +255,7 @@ class Core:
             at += 4 if kind == _PRODUCT else 8 if kind < _RAMP else 10
         return values
 
-    def _scores(self, concept: int, first: list[list[int]] | None, values: list[int]) -> list[int]:
+    def _scores(self, concept: int, first: Sequence[Sequence[int]] | None, values: list[int]) -> list[int]:
         scores = [0] * self._first
         for column, stored in enumerate(self._weights[concept]):
             own = first[column] if first else []

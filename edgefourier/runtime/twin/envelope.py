@@ -15,7 +15,7 @@ def check_envelope(data: bytes, magic: bytes, what: str) -> None:
         raise ValueError("not an edgefourier " + what)
     if not 1 <= data[len(magic)] <= _NEWEST_FORMAT:
         raise ValueError("the " + what + " is of a later format")
-    content, checksum = data[:-_CHECKSUM_BYTES], data[-_CHECKSUM_BYTES:]
+    content, checksum = memoryview(data)[:-_CHECKSUM_BYTES], data[-_CHECKSUM_BYTES:]
     if len(content) < _STATE_HEAD_BYTES or checksum != _checksum(content):
         raise ValueError("the " + what + " is damaged or cut short")
 
@@ -68,5 +68,5 @@ def _open(saved: bytes, magic: bytes) -> tuple[int, bytes]:
     return number, content
 
 
-def _checksum(content: bytes) -> bytes:
+def _checksum(content: bytes | memoryview) -> bytes:
     return struct.pack(">BI", _UINT32, binascii.crc32(content))

@@ -27,6 +27,7 @@ class Answer:
     """A field that belongs to a part is 0 without that part."""
 
     unfamiliar = distance = limit = farthest = alarm = enough = motion = event = 0
+    may_be_learnt = True  # no field: what `may_learn_from` would say of the row
     is_taught = False  # no field: whether the label is of a class that has examples
 
     def __init__(self, label: int, confidence: int, active: int, losses: list[int]) -> None:
@@ -49,7 +50,7 @@ class TwinPart:
         """Add to a prediction, without changing any state."""
 
     def watch(self, answer: Answer, row: Sequence[int]) -> None:
-        """Take note of a row that is being observed, whether or not it may be learnt from."""
+        """Take note of the row that was just predicted and is being observed, whether or not it may be learnt from."""
 
     def restart(self) -> None:
         """Forget what came before a gap."""

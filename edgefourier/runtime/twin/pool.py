@@ -1,7 +1,8 @@
 """Concepts of the device's own: "The pool section" of formats/SPEC.md."""
 
+import array
 import struct
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 
 from edgefourier.runtime.twin.core import NOVEL, Core, clamp, missed, probability, shrink
 from edgefourier.runtime.twin.envelope import check_state
@@ -13,20 +14,24 @@ _PLACE_CAP, _KEPT = 28 * 64, 32767
 class Place:
     def __init__(self, words: Sequence[int], width: int) -> None:
         self.penalty, self.age, self.idle, self.worth, self.parent = words[:5]
-        self.weights = [list(words[at : at + width]) for at in range(5, len(words), width)]
+        self.weights = _copied([words[at : at + width] for at in range(5, len(words), width)])
 
     def words(self) -> list[int]:
         words = [self.penalty, self.age, self.idle, self.worth, self.parent]
         for column in self.weights:
-            words += column
+            words.extend(column)
         return words
 
 
-def _approach(weights: list[list[int]], toward: list[list[int]] | None, shift: int) -> list[list[int]]:
-    return [
-        [weight + shrink((toward[column][at] if toward else 0) - weight, shift) for at, weight in enumerate(own)]
-        for column, own in enumerate(weights)
-    ]
+def _copied(columns: Sequence[Sequence[int]]) -> list[MutableSequence[int]]:
+    """In arrays, since lists would take several times the heap."""
+    return [array.array("h", column) for column in columns]
+
+
+def _approach(weights: list[MutableSequence[int]], toward: Sequence[Sequence[int]] | None, shift: int) -> None:
+    for column, own in enumerate(weights):
+        for at in range(len(own)):
+            own[at] += shrink((toward[column][at] if toward else 0) - own[at], shift)
 
 
 class Places(TwinPart):
@@ -154,7 +159,7 @@ class Places(TwinPart):
             self._places[other].idle = 0 if other == number else clamp(self._places[other].idle + 1)
         self._leader, place = number, self._places[number]
         place.penalty, core.active, core.labels = _PLACE_CAP, place.parent, 0
-        core.saved, core.live = 0 if self._is_kept(number) else place.worth, [own[:] for own in place.weights]
+        core.saved, core.live = 0 if self._is_kept(number) else place.worth, [list(own) for own in place.weights]
 
     def _rescore(self, values: list[int], label: int, live: list[int], cap: int) -> None:
         core, penalties, rival = self.core, self._penalties(), self.core.active
@@ -180,14 +185,15 @@ class Places(TwinPart):
                 core.train(place.weights, values, losses, label, self._step_shift(place))
                 place.age = clamp(place.age + 1)
                 if place.penalty >= self._fresh_cap:
-                    place.weights, place.age, place.worth = _approach(place.weights, None, 3), 0, 0
+                    _approach(place.weights, None, 3)
+                    place.age = place.worth = 0
 
     def _follow_live(self) -> None:
         if place := self._places.get(self._leader):
             place.age, kept = clamp(place.age + 1), self._is_kept(self._leader)
             place.worth = _KEPT if kept else self.core.saved
             if not kept or (self._trust >= 384 and self._places[self._fresh].penalty >= _PLACE_CAP // 2):
-                place.weights = _approach(place.weights, self.core.live, 2)
+                _approach(place.weights, self.core.live, 2)
 
     def _promote(self) -> None:
         core, leader, proven = self.core, self._leader, self.core.saved >= NOVEL
@@ -204,7 +210,7 @@ class Places(TwinPart):
                 place = self._places[number]
                 place.age = self._places[leader].age if leader else core.labels
                 place.worth, place.parent = _KEPT if proven else core.saved, core.active
-                place.weights = [own[:] for own in core.live]
+                place.weights = _copied(core.live)
                 self._empty(self._fresh)
                 self._lead_with(number)
 

@@ -82,7 +82,8 @@ class Sampler(TwinPart):
         """The same for an instant that is already scaled."""
         self._samples = samples
         self._fold()
-        self._filter()
+        if self._filters:
+            self._filter()
         self._tick += 1
         if self._tick < self._hop * (self._slice + 1) >> self._cuts:
             return None

@@ -73,6 +73,7 @@ class Examples(TwinPart):
         answer.is_taught = label not in untaught
         answer.label, answer.confidence = label, confidence(answer.losses[label])
         answer.unfamiliar = answer.distance > self.threshold
+        answer.may_be_learnt = not answer.unfamiliar
         answer.limit, answer.farthest = self.threshold, 0xFFFF
 
     def may_learn_from(self, row: Sequence[int]) -> bool:
