@@ -102,6 +102,7 @@ def pack(
         The share of ordinary rows that a `teachable` or `normal` model calls unfamiliar. By default 0.01.
     like : Model or path, optional
         A model to replace. Its numbering is kept, and its budgets and label schedule are the defaults.
+        Unless `max_ram` is given, the new model takes no more RAM than it does.
     refine : bool
         Whether to refit the learner's spectra. If not, they are packed as they are.
     method : {"ep", "ep-accuracy", "fct", "cbdt"}
@@ -210,6 +211,7 @@ def pack(
             reading,
             options,
             like=old,
+            may_grow=max_ram is not None,
             notes=flags.noted({}),
             windowing=windowing,
             executor=executor,

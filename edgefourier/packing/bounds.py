@@ -25,6 +25,7 @@ def set_aside(inputs: int, options: Options) -> tuple[int, int]:
     """The flash and the RAM that the rest of a model must leave for its bounds."""
     count = min(inputs, max((options.max_bytes - _BARE_BYTES) // _SHARE // BOUND_BYTES, 1))
     counted = 0 if options.overlap is not None else min(count, options.max_ram // _SHARE // REPEATS_BYTES)
+    counted = counted if options.counted_inputs is None else options.counted_inputs
     return parts.section_cost(BOUND_BYTES * count), parts.HANDLE_BYTES + ALARM_BYTES + REPEATS_BYTES * counted
 
 

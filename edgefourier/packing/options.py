@@ -95,6 +95,8 @@ class Options:
     normal: Normal | None = None
     expects_no_labels: bool = False
     """Whether the device is only made ready for the `schedule`'s labels, and will most likely get none."""
+    counted_inputs: int | None = None
+    """For how many inputs' repeats the bounds have RAM set aside. By default, that is a share of `max_ram`."""
 
     def __post_init__(self) -> None:
         if self.teachable and not self.refine:

@@ -20,7 +20,7 @@ from edgefourier.packing.build import build_model
 from edgefourier.packing.engine import Engine
 from edgefourier.packing.events.pipeline import pack_events
 from edgefourier.packing.events.reading import Listening
-from edgefourier.packing.footprint import warn_if_larger
+from edgefourier.packing.footprint import warn_if_larger, within_ram_of
 from edgefourier.packing.forecast import Packed
 from edgefourier.packing.front_ends import Windowing, blank_front_end, window_rows
 from edgefourier.packing.inputs import Rows, plain_rows
@@ -39,6 +39,7 @@ def pack_sources(
     options: Options,
     *,
     like: Model | None = None,
+    may_grow: bool = False,
     notes: Mapping[str, str] | None = None,
     windowing: Windowing | Listening | None = None,
     executor: Executor | None = None,
@@ -48,8 +49,8 @@ def pack_sources(
 ) -> Packed:
     """Pack files, folders and tables. Each log of rows is a stream of its own. The bytes do not depend on the executor.
 
-    Files are taken once each, in the order of their paths. `like` fixes the numbering and the fingerprint, and the
-    model remembers the `notes`.
+    Files are taken once each, in the order of their paths. `like` fixes the numbering and the fingerprint and, unless
+    the model `may_grow`, the most RAM. The model remembers the `notes`.
     """
     engine = Engine(executor, skip_unreadable, progress)
     read = read if windowing is None else replace(read, sampling=_sampling(windowing, like))
@@ -67,17 +68,19 @@ def pack_sources(
     logs, takes = open_all(readable, schema, found, read, engine)
     tell("\n".join(describe(found, schema, read, takes)))
 
-    if isinstance(windowing, Listening):
-        packed = pack_events(logs, found, windowing, options, like, engine, tell)
-    elif options.normal:
-        blank = blank_front_end(windowing, schema, found, logs[0].options) if windowing else None
-        packed = pack_normal(logs, found, blank, options, like, engine, tell)
-    elif windowing is None:
-        packed = _learn_and_fit(plain_rows(logs, found.rows, options, like), engine)
-    else:
-        packed = _learn_and_fit(window_rows(logs, found, windowing, options, like, engine, tell), engine)
+    def fit(options: Options, tell: Callable[[str], object] = lambda _: None) -> Packed:
+        if isinstance(windowing, Listening):
+            return pack_events(logs, found, windowing, options, like, engine, tell)
+        if options.normal:
+            blank = blank_front_end(windowing, schema, found, logs[0].options) if windowing else None
+            return pack_normal(logs, found, blank, options, like, engine, tell)
+        if windowing is None:
+            return _learn_and_fit(plain_rows(logs, found.rows, options, like), engine)
+        return _learn_and_fit(window_rows(logs, found, windowing, options, like, engine, tell), engine)
 
+    packed = fit(options, tell)
     if like is not None:
+        packed = packed if may_grow else within_ram_of(like, packed, fit, options)
         warn_if_larger(packed.model, like)
     return with_caution(packed, logs[0])
 

@@ -41,12 +41,26 @@ def test_retraining_says_what_grew_and_its_flags_bring_it_back(tmp_path):
     write_csv(Hyperplane(inputs=4, concepts=4, run_length=600, rounds=2), tmp_path / "new.csv")
     old = edgefourier.pack(tmp_path / "old.csv")
     with pytest.warns(EdgefourierWarning) as caught:
-        new = edgefourier.pack(tmp_path / "new.csv", like=old)
+        new = edgefourier.pack(tmp_path / "new.csv", like=old, max_ram=4096)
     assert f"{needs(new)[0]:,} bytes of flash as exported, up from {needs(old)[0]:,}" in str(caught[0].message)
     with warnings.catch_warnings(record=True):
         warnings.simplefilter("always")
         fitted = edgefourier.pack(tmp_path / "new.csv", like=old, **advice(caught))
     assert np.all(np.less_equal(needs(fitted), needs(old)))
+
+
+@pytest.mark.slow
+def test_an_update_loads_in_the_old_model_s_ram_unless_it_is_given_more(tmp_path):
+    write_csv(Hyperplane(inputs=6, concepts=1, run_length=60, rounds=1), tmp_path / "old.csv")
+    write_csv(Hyperplane(inputs=6, concepts=4, run_length=600, rounds=2), tmp_path / "new.csv")
+    old = edgefourier.pack(tmp_path / "old.csv", label_every=5, max_bytes=1000)
+    for released in contents(old), replace(contents(old), version=2, bounds=None, pool=None):
+        like = edgefourier.Model(encode(released))
+        with pytest.warns(EdgefourierWarning) as caught:
+            new = contents(edgefourier.pack(tmp_path / "new.csv", like=like))
+        assert "loads where the old one did. If the firmware has room, give --max-ram 4096" in str(caught[0].message)
+        assert replace(new, bounds=None).ram_bytes <= replace(released, bounds=None).ram_bytes
+        assert new.bounds and (released.bounds is None or new.ram_bytes <= released.ram_bytes)
 
 
 def test_merging_says_what_grew_and_its_flags_bring_it_back(old):
