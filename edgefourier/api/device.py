@@ -378,8 +378,8 @@ class Device:
         saved, *unsaved = self._runtime.__reduce__()[2]
         return Device, (self._model,), (saved, self._classes.spare, *unsaved)
 
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        saved, spare, *unsaved = state
+    def __setstate__(self, state: bytes | tuple[Any, ...]) -> None:
+        saved, spare, *unsaved = (state, ()) if isinstance(state, bytes) else state  # 0.1.0 pickled the bytes alone
         self._runtime.__setstate__((saved, *unsaved))
         self._name(Classes(self._classes.own, spare))
 

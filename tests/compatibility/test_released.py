@@ -1,6 +1,7 @@
 """What a release wrote still opens. Add to these files; never change them."""
 
 import csv
+import pickle
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,6 +36,11 @@ def test_an_old_model_and_state_give_their_old_answers(kept):
     rows = csv.DictReader((kept / "rows.csv").read_text().splitlines())
     assert list(got) == [(row["prediction"], int(row["confidence"]), int(row["concept"])) for row in rows]
     assert learnt(device.save(), kept) == learnt((kept / "after.efs").read_bytes(), kept)
+
+
+def test_a_device_that_an_old_release_pickled_has_its_state(kept):
+    device = pickle.loads((kept / "device.pickle").read_bytes())
+    assert learnt(device.save(), kept) == learnt((kept / "before.efs").read_bytes(), kept)
 
 
 KINDS = [f"v2/{kind}" for kind in ("branches", "signal", "teachable", "teachable-signal")]
