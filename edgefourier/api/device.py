@@ -366,11 +366,7 @@ class Device:
             False if only its examples carried over, as they do from another model with the same axes.
         """
         data = read_small(state) if isinstance(state, str | os.PathLike) else bytes(state)
-        try:
-            whole = self._runtime.restore(data)
-        except Refusal:  # C has only a status, and the decoder says why in words.
-            decode_state(data, self._model._contents)
-            raise
+        whole = self._runtime.restore(data)
         self._name(Classes.of(self._model))
         return whole
 

@@ -13,6 +13,7 @@ from edgefourier.model.summary import StateSummary, Summary, summarise, summaris
 from edgefourier.packing import Forecast
 from edgefourier.packing.events.rule import EventForecast
 from edgefourier.packing.forecast import AlarmForecast
+from edgefourier.runtime import Runtime
 
 _LARGER_THAN_ANY = 1 << 20
 
@@ -54,19 +55,22 @@ class Model:
         return summarise(self._contents)
 
     def summarise_state(self, state: bytes | PathLike) -> StateSummary:
-        """What a device that ran this model had learnt.
+        """What a device that runs this model has learnt, once it has restored a state.
 
         Parameters
         ----------
         state : bytes or path
-            What the device saved. One that is damaged, or is of another model, is refused.
+            What a device saved. Of one that an earlier model saved, this shows what carries over. One that is damaged,
+            or of which nothing does, is refused.
 
         Returns
         -------
         StateSummary
         """
         data = bytes(state) if isinstance(state, bytes | bytearray) else read_small(state)
-        return summarise_state(self._contents, decode_state(data, self._contents))
+        runtime = Runtime(bytes(self))
+        whole = runtime.restore(data)
+        return summarise_state(self._contents, decode_state(runtime.save(), self._contents), whole)
 
     def save(self, path: PathLike) -> None:
         """Write the file, whole or not at all. It replaces a model or an empty file, and nothing else.

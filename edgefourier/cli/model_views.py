@@ -77,7 +77,8 @@ def summary(model: Summary, all_terms: bool) -> Iterator[str]:
     for number, effects in enumerate(() if model.regimes else model.strongest):
         notes = ["the whole log's"] * (number < model.concepts - model.concepts_found)
         notes += ["active at the start"] * (number == model.first_concept)
-        yield from ("", f"Concept {number}{f' ({note})' if (note := ', '.join(notes)) else ''}:")
+        title = f"Concept {number}{f' ({note})' if (note := ', '.join(notes)) else ''}"
+        yield from ("", f"{title if model.background is None else 'Terms'}:")
         yield from _effects(model.effects[number] if all_terms else effects[:_TERMS_SHOWN])
     if not (all_terms or model.regimes):
         yield from ("", f"Those are the strongest terms. --all-terms lists all {model.terms:,}.")
@@ -95,9 +96,23 @@ def summary_fields(model: Summary) -> dict[str, Any]:
 
 
 def state(learnt: StateSummary, model: Summary, all_terms: bool) -> Iterator[str]:
+    if not learnt.whole:
+        yield from ("The state is of another model or build, so only some of it carries over to this one.", "")
     if learnt.regimes:
         yield from alarms.learnt(learnt.regimes)
         return
+    if model.background is None:
+        yield from _concepts(learnt, all_terms)
+    elif not learnt.examples:
+        yield "The state holds nothing: an event model learns only if it is packed with --teachable."
+    else:
+        yield f"It has been taught {count(sum(learnt.examples), 'example')}."
+    if any(learnt.examples):
+        names = [*model.classes, *(f"spare {at + 1}" for at in range(len(learnt.examples) - len(model.classes)))]
+        yield from ("", "Examples:", *table(zip(names, learnt.examples, strict=True), "<>"))
+
+
+def _concepts(learnt: StateSummary, all_terms: bool) -> Iterator[str]:
     notes = ", and is pinned" * learnt.pinned + ". Learning is off" * (not learnt.learning)
     yield f"Concept {learnt.concept} leads{notes}. The novelty is {learnt.novelty}."
     kept = sum(own.kept for own in learnt.own)
@@ -109,9 +124,6 @@ def state(learnt: StateSummary, model: Summary, all_terms: bool) -> Iterator[str
             f"Concept {own.number} ({'kept' if own.kept else 'on trial'}, from {count(own.labels, 'label')}):",
         )
         yield from _effects(own.effects if all_terms else own.strongest[:_TERMS_SHOWN])
-    if any(learnt.examples):
-        names = [*model.classes, *(f"spare {at + 1}" for at in range(len(learnt.examples) - len(model.classes)))]
-        yield from ("", "Examples:", *table(zip(names, learnt.examples, strict=True), "<>"))
 
 
 def state_fields(learnt: StateSummary) -> dict[str, Any]:
@@ -171,15 +183,16 @@ def event_demo(result: wand.EventDemo) -> Iterator[str]:
 
 
 def size(model: Summary) -> str:
+    terms = count(model.terms, "term")
     if model.regimes:
-        return (
-            f"{model.bytes:,} bytes, {count(model.regimes.stored, 'regime')}, {sum(model.ram.values()):,} bytes of RAM"
-        )
-    has_blend = 1 < model.concepts_found < model.concepts
-    concepts = f"{model.concepts_found} concepts and their blend" if has_blend else count(model.concepts, "concept")
-    return (
-        f"{model.bytes:,} bytes, {concepts} over {count(model.terms, 'term')}, {sum(model.ram.values()):,} bytes of RAM"
-    )
+        content = count(model.regimes.stored, "regime")
+    elif model.background is not None:
+        content = terms
+    elif 1 < model.concepts_found < model.concepts:
+        content = f"{model.concepts_found} concepts and their blend over {terms}"
+    else:
+        content = f"{count(model.concepts, 'concept')} over {terms}"
+    return f"{model.bytes:,} bytes, {content}, {sum(model.ram.values()):,} bytes of RAM"
 
 
 def _effects(effects: Iterable[Effect]) -> Iterator[str]:

@@ -125,6 +125,10 @@ def verification(result: Verification, noun: str, compiled: bool) -> Iterator[st
 
 def merger(path: str, result: Merger) -> Iterator[str]:
     yield from (f"Wrote {path}: {size(result.model.summary)}.", "")
+    if result.model.summary.background is not None:
+        taught = [(one.name, f"{one.labels:,}", one.fate, one.reason) for one in result.verdicts]
+        yield from table([("state", "examples", "fate", ""), *taught], "<><<")
+        return
     rows = [
         (one.name, f"{one.labels:,}", one.novelty, one.fate, "-" if one.concept is None else one.concept, one.reason)
         for one in result.verdicts

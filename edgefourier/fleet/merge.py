@@ -128,12 +128,14 @@ def merge_states(model: Model, states: Mapping[str, bytes], max_bytes: int, max_
     for name, state in decoded.items():
         own = {finding: outcomes[finding] for finding in findings if finding.state == name}
         given = [label - len(model.schema.classes) + 1 for label in spares.get(name, ())]
-        verdicts.append(_verdict(name, state, own, given))
+        verdicts.append(_verdict(name, state, own, given, model))
     return Merged(merged if spectra else _fitted(model, max_bytes), tuple(verdicts))
 
 
 def _findings(name: str, state: State, model: Model) -> Iterator[_Finding]:
     """The device's kept concepts; and what it was taught or else, if it is novel, what it is learning now."""
+    if model.firing:  # it gets no labels, so it would never switch to a further concept
+        return
     for number, place in kept_places(state).items():
         yield _Finding(name, number, place.age, place.parent, spectrum_of(model, place.parent, place.weights))
     sums = state.parts.get("teach", np.zeros((0, 1), np.int64))
@@ -143,7 +145,7 @@ def _findings(name: str, state: State, model: Model) -> Iterator[_Finding]:
         yield _Finding(name, None, state.labels, state.active, spectrum_of(model, state.active, state.live))
 
 
-def _verdict(name: str, state: State, outcomes: dict[_Finding, _Outcome], spares: list[int]) -> Verdict:
+def _verdict(name: str, state: State, outcomes: dict[_Finding, _Outcome], spares: list[int], model: Model) -> Verdict:
     """`spares` are the spare classes that the state gave a mean, counted from 1."""
     examples = int(state.parts["teach"][:, 0].sum()) if "teach" in state.parts else 0
     labels = sum(finding.labels for finding in outcomes) or examples or state.labels
@@ -152,6 +154,8 @@ def _verdict(name: str, state: State, outcomes: dict[_Finding, _Outcome], spares
         became = f" as {concept}" if fate is Fate.ADDED else ""
         reasons.append(reason if finding.place is None else f"its concept {finding.place}: {fate}{became}, {reason}")
     weak = "its spare classes are stored already, or other devices' differ" if examples else "it has met nothing new"
+    if model.firing and not (examples and state.parts["teach"][len(model.schema.classes) :].any()):
+        weak = "it was taught no new event" + "; to improve a known one, record it and pack again" * bool(examples)
     ranked = sorted(outcomes.values(), key=lambda outcome: list(Fate).index(outcome.fate))
     fate, concept, _ = ranked[0] if ranked else _Outcome(Fate.WEAK, None, "")
     return Verdict(name, labels, novelty_of(state), Fate.ADDED if spares else fate, concept, "; ".join(reasons) or weak)

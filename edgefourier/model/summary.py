@@ -141,6 +141,8 @@ class StateSummary:
     examples: tuple[int, ...]
     """For each class of a teachable model, spare ones last."""
     regimes: LearntRegimes | None = None
+    whole: bool = True
+    """False if the model takes only some of the state. What it does not take is as after loading."""
 
 
 def summarise(model: Model) -> Summary:
@@ -189,7 +191,7 @@ def summarise(model: Model) -> Summary:
     )
 
 
-def summarise_state(model: Model, state: State) -> StateSummary:
+def summarise_state(model: Model, state: State, whole: bool) -> StateSummary:
     pool, own = state.parts.get("pool"), []
     for number, place in list(pool.places.items())[:-1] if pool else ():
         if place.age:
@@ -206,6 +208,7 @@ def summarise_state(model: Model, state: State) -> StateSummary:
         places=model.pool.places if model.pool else 0,
         own=tuple(own),
         examples=tuple(state.parts["teach"][:, 0].tolist()) if "teach" in state.parts else (),
+        whole=whole,
     )
 
 

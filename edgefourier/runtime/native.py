@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefourier.model import Refusal, Status, decode
+from edgefourier.model import Refusal, Status, decode, decode_state
 from edgefourier.model.packed import BIT
 from edgefourier.model.parts import BOUNDS, EVENTS, REGIMES, TEACH
 from edgefourier.runtime._native import ffi, lib
@@ -210,7 +210,11 @@ class Runtime:
 
     def restore(self, saved: bytes) -> bool:
         """False if only some parts carried over, as examples do from another model with the same axes."""
-        if (status := lib.edgef_restore(self._handle, saved, len(saved))) != Status.PARTIAL:
+        if (status := lib.edgef_restore(self._handle, saved, len(saved))) not in (Status.OK, Status.PARTIAL):
+            try:
+                decode_state(saved, decode(self._bytes))
+            except Refusal as reason:  # C has only a status, and the decoder says why in words.
+                raise Refusal(str(reason), Status(status)) from None
             _succeed(status)
         return not status
 
