@@ -64,15 +64,12 @@ def is_timestamp(text: str) -> bool:
 
 def parse_number(text: str, decimal: str = ".") -> float | None:
     """The number in a cell, NaN if it is missing, or None for a word."""
-    text = text.strip()
-    if is_missing(text):
-        return math.nan
-    if not float_may_read(text, decimal):
-        return None
     try:
-        return float(text.replace(decimal, ".").replace("\N{MINUS SIGN}", "-"))
+        if float_may_read(text, decimal):
+            return float(text.replace(decimal, ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
-        return None
+        pass
+    return math.nan if is_missing(text.strip()) else None
 
 
 def unit_of(text: str, decimal: str) -> str:

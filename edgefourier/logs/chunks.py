@@ -3,8 +3,9 @@
 import difflib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.cells import composed, float_may_read, parse_number, spell, unit_of
+from edgefourier.logs.cells import composed, float_may_read, is_missing, parse_number, spell, unit_of
 from edgefourier.logs.options import ReadOptions
 from edgefourier.text import listing
 
 
 class Coded(NamedTuple):
-    """A column of text as its distinct words, and each row's number among them."""
+    """A column of text as its distinct words, without the spaces round them, and each row's number among them."""
 
     codes: NDArray[np.integer[Any]]
     words: list[str]
@@ -77,10 +78,7 @@ class Chunk:
         if isinstance(cells, np.ndarray):
             values, codes = np.unique(cells, return_inverse=True)
             return Coded(codes, list(map(spell, values)))
-        if not isinstance(cells, Coded):
-            return encode(cells)
-        merged, words = encode(cells.words)
-        return Coded(cells.codes if len(words) == len(cells.words) else merged[cells.codes], words)
+        return cells if isinstance(cells, Coded) else encode(cells)
 
     def texts(self, column: int) -> list[str]:
         codes, words = self.coded(column)
@@ -90,8 +88,11 @@ class Chunk:
         codes, words = self.coded(column)
         return +Counter(dict(zip(words, np.bincount(codes, minlength=len(words)).tolist(), strict=True)))
 
-    def numbers(self, column: int) -> tuple[NDArray[np.float64], Counter[str]]:
-        """A column's values, NaN where there is no number, and the words among them in order of appearance."""
+    def numbers(self, column: int, unit: str = "") -> tuple[NDArray[np.float64], Counter[str]]:
+        """A column's values, NaN where there is no number, and the words among them in order of appearance.
+
+        A number may have this `unit` after it.
+        """
         cells = self.columns[column]
         if isinstance(cells, np.ndarray):
             return cells.astype(np.float64, copy=False), Counter()
@@ -102,27 +103,20 @@ class Chunk:
             except ValueError:
                 pass
         codes, texts = self.coded(column)
-        parsed = {text: parse_number(text, self.decimal) for text in texts}
-        words = Counter({text: count for text, count in self.counts(column).items() if parsed[text] is None})
-        return np.array([*parsed.values()], np.float64)[codes], words
+        bare = [text.removesuffix(unit) if unit and unit_of(text, self.decimal) == unit else text for text in texts]
+        numbers = [parse_number(text, self.decimal) for text in bare]
+        words = {texts[code]: rows for code, rows in enumerate(np.bincount(codes).tolist()) if numbers[code] is None}
+        return np.array(numbers, np.float64)[codes], +Counter(words)
 
     def shared_unit(self, values: NDArray[np.float64], words: Counter[str]) -> str:
         """Of what `numbers` gave: the unit that most words end in, if no number goes without. Otherwise empty."""
-        if not (np.isnan(values).all() and any(unit_of(word, self.decimal) for word in islice(words, 10))):
+        if not (any(unit_of(word, self.decimal) for word in islice(words, 10)) and np.isnan(values).all()):
             return ""
         units = Counter[str]()
         for word, count in words.items():
             units[unit_of(word, self.decimal)] += count
         [(unit, count)] = units.most_common(1)
         return unit if 2 * count > words.total() else ""
-
-    def measures(self, column: int, unit: str) -> tuple[NDArray[np.float64], Counter[str]]:
-        """`numbers`, once this unit, if there is one, is taken from each cell that has it."""
-        if not unit:
-            return self.numbers(column)
-        codes, words = self.coded(column)
-        bare = [text[: -len(unit)] if unit_of(text, self.decimal) == unit else text for text in words]
-        return replace(self, columns=[Coded(codes, bare)]).numbers(0)
 
 
 Chunks = Callable[[Collection[int]], Iterator[Chunk]]
@@ -183,10 +177,18 @@ class Reader:
     dropped: dict[str, int] = field(default_factory=dict, compare=False)
     """How many lines are not rows, by reason. So is this."""
 
+    @cached_property
+    def names(self) -> "Names":
+        """Of its own columns, which labels that were given apart are not."""
+        return Names(self.columns[:-1] if self.labels_apart else self.columns, self.name)
+
     def markers(self, options: ReadOptions) -> dict[str, int]:
         """The columns of `--group` and `--recording`, by flag. An absent one raises."""
-        names = Names(self.columns, self.name)
-        return {flag: names.require(name, f"for --{flag}") for flag, name in options.markers.items()}
+        return {flag: self.names.require(name, f"for --{flag}") for flag, name in options.markers.items()}
+
+    def has(self, text: str) -> bool:
+        """Whether a cell with this text holds a class or a category."""
+        return text in self.literal or not is_missing(text)
 
     def locate(self, chunk: Chunk, column: int, text: str) -> str:
         """Where a text first stands in a column, for a message."""
@@ -203,10 +205,14 @@ class Names:
 
     def __init__(self, names: Sequence[str], source: str) -> None:
         self._names, self._source = names, source
-        self._positions: dict[str, list[int]] = {}
-        for position, name in enumerate(names):
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self._names):
             if name:
-                self._positions.setdefault(composed(name.casefold()), []).append(position)
+                positions.setdefault(composed(name.casefold()), []).append(position)
+        return positions
 
     def find_all(self, names: Collection[str]) -> set[int]:
         """Every column that goes by one of these names."""

@@ -65,7 +65,7 @@ def clock_times(chunk: Chunk, at: int) -> tuple[NDArray[np.float64], bool]:
     """Numbers as they stand, or else the seconds since midnight; and whether it is those."""
     numbers, words = chunk.numbers(at)
     if unit := chunk.shared_unit(numbers, words):
-        numbers, words = chunk.measures(at, unit)
+        numbers, words = chunk.numbers(at, unit)
     if 2 * words.total() <= len(chunk):
         return numbers, False
     codes, texts = chunk.coded(at)

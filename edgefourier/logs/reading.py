@@ -73,7 +73,7 @@ class Numbering:
         self._lenient = Names([column.name for column in schema.inputs], "the model").find_all(options.numeric)
         self._units, self._warned = dict[int, str](), set[int]()
         taken = {*self._match.inputs.values(), *self._markers.values(), self._match.label}
-        taken |= Names(reader.columns, reader.name).find_all(options.ignore)
+        taken |= reader.names.find_all(options.ignore)
         self._spare = [at for at in range(len(reader.columns)) if at not in taken]
 
     def blocks(self, timeline: Timeline | None = None) -> Iterator[Block]:
@@ -90,10 +90,10 @@ class Numbering:
         for order, chunk in enumerate(reader.chunks(verbatim)):
             if not order:
                 match.check(reader, schema, chunk)
-            columns = {
-                number: self._categories(chunk, at, known[at]) if at in known else self._numbers(chunk, number)
-                for number, at in match.inputs.items()
-            }
+            columns = np.empty((len(match.inputs), len(chunk)), np.float32)
+            with np.errstate(over="ignore"):
+                for column, (number, at) in zip(columns, match.inputs.items(), strict=True):
+                    column[:] = self._categories(chunk, at, known[at]) if at in known else self._numbers(chunk, number)
             y = np.full(len(chunk), UNLABELLED, np.int32)
             if match.label is not None and schema.classes:
                 y = self._codes(chunk, match.label, classes)
@@ -105,9 +105,7 @@ class Numbering:
             marks = groups, breaks, None if reader.is_windows else takes
             for rows in (slice(start, start + step) for start in range(0, len(y), step)):
                 x = np.full((len(y[rows]), len(schema.inputs)), np.nan, np.float32)
-                with np.errstate(over="ignore"):
-                    for number, values in columns.items():
-                        x[:, number] = values[rows]
+                x[:, list(match.inputs)] = columns[:, rows].T
                 if sizes and not (order or rows.start):
                     units.check(reader.name, x, sizes)
                 yield Block(x, y[rows], *(None if own is None else own[rows] for own in marks))
@@ -116,7 +114,7 @@ class Numbering:
     def _numbers(self, chunk: Chunk, number: int) -> NDArray[np.float64]:
         """A column's first numbers settle its unit."""
         reader, at = self._reader, self._match.inputs[number]
-        values, words = chunk.measures(at, self._units.get(at, ""))
+        values, words = chunk.numbers(at, self._units.get(at, ""))
         if reader.printed and at not in self._units:
             if unit := chunk.shared_unit(values, words):
                 old = "".join(self.schema.notes.get("units", "").split(" ")[number:][:1])
@@ -125,7 +123,7 @@ class Numbering:
                         f"{reader.name} has {reader.columns[at]!r} in the unit {unit!r}, and the model in {old!r}"
                     )
                 warn(f"{reader.name}: left out the unit {unit!r} after the numbers in {reader.columns[at]!r}")
-                values, words = chunk.measures(at, unit)
+                values, words = chunk.numbers(at, unit)
             if not np.isnan(values).all():
                 self._units[at] = unit
         if number not in self._lenient and (word := next(filterfalse(is_no_reading, words), None)):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.cells import is_time
-from edgefourier.logs.chunks import TAKE, Chunk, Names, Reader, run_starts, spread
+from edgefourier.logs.chunks import TAKE, Chunk, Reader, run_starts, spread
 from edgefourier.logs.clocks import clock_times, find_pace, seconds_in
 from edgefourier.logs.options import Clock, ReadOptions, Sampling
 from edgefourier.logs.schema import TAKES_PER_LOG
@@ -48,7 +48,7 @@ class Timeline:
         """Go on to the next reader. `spare` are its columns that are not read otherwise, and may be clocks."""
         self._reader, self._sampling = reader, options.sampling
         self._clock = options.sampling and options.sampling.clock
-        known = Names(reader.columns, reader.name).find_all([self._clock.column] if self._clock else [])
+        known = reader.names.find_all([self._clock.column] if self._clock else [])
         self._at = min(known.intersection(spare), default=None)
         self._spare = [at for at in spare if is_time(reader.columns[at]) or seconds_in(reader.columns[at])]
         self._first_file, self._first_row, self._has_rate = self._files, self._rows, False

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.cells import canonical, is_no_reading, is_time, is_timestamp, name_words, spell
-from edgefourier.logs.chunks import ColumnKind
+from edgefourier.logs.chunks import Chunk, ColumnKind, Reader
 from edgefourier.logs.schema import MAX_CATEGORIES
 from edgefourier.text import listing
 
@@ -23,6 +23,7 @@ _CODE_WORDS = {"id", "uuid", "guid", "hash", "serial", "mac", "address", "key", 
 _PACKET = re.compile(r"(?:0x)?(?:[\da-f]{2}){4,}|(?:0x)?[\da-f]{2}(?:[-: ](?:0x)?[\da-f]{2}){3,}", re.IGNORECASE)
 _STRIDE = 16  # rows, over which a clock rises although its packets come out of order
 _UNIX_TIME_2001 = 1e9
+_TIMES_COMPARED = 100
 _OTHER_NOTATION = re.compile(r"[-+]?(?:[\d.' ]*\d,[\d,.]*\d|\d*\.\d+)(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:\.\d{3})+,\d+|(?:['\s]\d{3})+[.,]\d+)")
 _QUANTITY = re.compile(r"(?:\w+ ?[=:]|b')?[-+<>~$€£ ]*\d[\d.,'\s]*[^\d\s]{0,5}|0[xX][\da-fA-F]+")
@@ -35,10 +36,12 @@ class Trend:
     steps: int = 0
     rises: int = 0
     falls: int = 0
-    rises_by_one: int = 0
+    counts_rows: bool = True
+    """Every step is a rise by one."""
 
     def __add__(self, other: "Trend") -> "Trend":
-        return Trend(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+        counts_rows = self.counts_rows and other.counts_rows
+        return Trend(self.steps + other.steps, self.rises + other.rises, self.falls + other.falls, counts_rows)
 
 
 @dataclass(frozen=True)
@@ -128,7 +131,7 @@ class ColumnSurvey:
         rises_each_row = trend.rises >= 0.9 * trend.steps
         if signs_of_time + (onward >= 0.9 * trend.steps) >= 2:
             return ColumnKind.TIMESTAMP
-        counts_rows = trend.rises_by_one == trend.steps >= FEW
+        counts_rows = trend.counts_rows and trend.steps >= FEW
         is_named_so = rises_each_row and _ID_WORDS.intersection(name_words(self.name))
         return ColumnKind.ROW_ID if counts_rows or is_named_so else ColumnKind.NUMBER
 
@@ -143,7 +146,7 @@ class ColumnSurvey:
                 f"them to a column for each channel, or pass --ignore {self.name!r}"
             )
         if not self._mostly(_OTHER_NOTATION.fullmatch) and mostly_words:
-            quantities = are_no_codes(self.vocabulary) and self._mostly(_is_quantity)
+            quantities = _are_no_codes(self.vocabulary) and self._mostly(_is_quantity)
             if many and not quantities and self.repeats <= self.words / 10:
                 return ColumnKind.FREE_TEXT
             if not quantities and len(self.levels) <= FEW:
@@ -155,20 +158,43 @@ class ColumnSurvey:
         return 2 * sum(bool(test(word)) for word in self.vocabulary) > len(self.vocabulary)
 
 
-def summarise(
+def extend(column: ColumnSurvey, reader: Reader, chunk: Chunk, at: int) -> ColumnSurvey:
+    """The survey of column `at`, with one more chunk."""
+    if column.declared is ColumnKind.TIMESTAMP and not column.trend.steps:
+        return replace(column, trend=_trend_of_times(chunk, at))
+    if column.declared is ColumnKind.CATEGORY:
+        values, words = np.empty(0), Counter({word: n for word, n in chunk.counts(at).items() if reader.has(word)})
+    elif column.declared in (None, ColumnKind.NUMBER):
+        values, words = chunk.numbers(at, column.unit)
+        is_first = reader.printed and not (column.numbers or column.words or column.unit)
+        if is_first and (column.declared or _are_no_codes(words)) and (unit := chunk.shared_unit(values, words)):
+            return extend(replace(column, unit=unit), reader, chunk, at)
+    else:
+        return column
+    if column.declared is ColumnKind.NUMBER:
+        return replace(column, numbers=column.numbers + int(np.isfinite(values).sum()))
+    extended = column + _summarise(column.name, values, words, None if column.declared else chunk.files)
+    if words and column.first_word is None:
+        word = next(iter(words))
+        trend = _trend_of_times(chunk, at) if is_timestamp(word) else extended.trend
+        extended = replace(extended, first_word=(reader.locate(chunk, at, word), word), trend=trend)
+    if len(column.vocabulary) <= MAX_CATEGORIES < len(extended.vocabulary):
+        # So many distinct words settle the kind, or raise, without the rest of the log.
+        extended = replace(extended, declared=extended.kind())
+    return extended
+
+
+def _summarise(
     name: str, values: NDArray[np.float64], words: Counter[str], files: NDArray[np.int64] | None
 ) -> ColumnSurvey:
-    """The survey of one chunk of a column, less the place of its first word. No step is taken between `files`."""
     if not (known := np.isfinite(values)).all():
         values, files = values[known], None if files is None else files[known]
-    if len(levels := np.unique(values[: 8 * FEW])) > FEW:
-        levels[0] = values.min()
-    else:
-        levels = np.unique(values)
+    some = set(values[:: 1 + len(values) // (2 * FEW)].tolist())  # Most columns show in a few rows that they have many.
+    levels = {*some, float(values.min())} if len(some) > FEW else np.unique(values)[: FEW + 1].tolist()
     return ColumnSurvey(
         name,
         numbers=len(values),
-        levels=frozenset(levels[: FEW + 1].tolist()),
+        levels=frozenset(levels),
         trend=_trend(values, files),
         stride=_trend(values[::_STRIDE], None if files is None else files[::_STRIDE]),
         words=words.total(),
@@ -178,22 +204,23 @@ def summarise(
 
 
 def _trend(values: NDArray[np.float64], files: NDArray[np.int64] | None) -> Trend:
-    with np.errstate(over="ignore"):
-        steps = values[1:] - values[:-1]
-    steps = steps if files is None else steps[files[1:] == files[:-1]]
-    return Trend(len(steps), *(int(np.count_nonzero(moved)) for moved in (steps > 0, steps < 0, steps == 1)))
+    """No step is taken between `files`."""
+    within = slice(None) if files is None else files[1:] == files[:-1]
+    before, after = values[:-1][within], values[1:][within]
+    rises, falls = int(np.count_nonzero(after > before)), int(np.count_nonzero(after < before))
+    return Trend(len(after), rises, falls, rises == len(after) and bool((after == before + 1).all()))
 
 
-def are_no_codes(words: Collection[str]) -> bool:
+def _trend_of_times(chunk: Chunk, at: int) -> Trend:
+    """From one row to the next a late field is mostly all that changes, so day and month need no order."""
+    texts = filter(None, chunk.texts(at)[:_TIMES_COMPARED])
+    steps = list(pairwise([int(digits) for digits in re.findall(r"\d{1,18}", text)] for text in texts))
+    return Trend(len(steps), sum(a < b for a, b in steps), sum(a > b for a, b in steps), counts_rows=False)
+
+
+def _are_no_codes(words: Collection[str]) -> bool:
     """Whether numbers with units are too many or too fine to be categories, as `10A` and `16A` may be."""
     return len(words) > FEW or any("." in word for word in words)
-
-
-def trend_of_times(texts: Sequence[str]) -> Trend:
-    """From one row to the next a late field is mostly all that changes, so day and month need no order."""
-    times = [[int(digits) for digits in re.findall(r"\d{1,18}", text)] for text in texts if text]
-    steps = list(pairwise(times))
-    return Trend(len(steps), sum(a < b for a, b in steps), sum(a > b for a, b in steps))
 
 
 def not_a_number(column: str, place: str, word: str, also: str = "") -> EdgefourierError:

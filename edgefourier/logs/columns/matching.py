@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.cells import Vocabulary, is_missing
-from edgefourier.logs.chunks import Chunk, Names, Reader
+from edgefourier.logs.chunks import Chunk, Reader
 from edgefourier.logs.options import ReadOptions
 from edgefourier.logs.schema import DEFAULT_LABEL, Schema, default_names
 from edgefourier.text import listing
@@ -40,9 +40,8 @@ class Match:
 
 def recalled(options: ReadOptions, schema: Schema, reader: Reader) -> ReadOptions:
     """With the `--recording` and `--group` that a model was packed with, where this log has those columns."""
-    names = Names(reader.columns, reader.name)
-    taken = names.find_all([*options.ignore, *options.markers.values(), options.label or ""])
-    known = {flag: name for flag, name in schema.notes.items() if names.find_all([name]) - taken}
+    taken = reader.names.find_all([*options.ignore, *options.markers.values(), options.label or ""])
+    known = {flag: name for flag, name in schema.notes.items() if reader.names.find_all([name]) - taken}
     return replace(
         options, recording=options.recording or known.get("recording"), group=options.group or known.get("group")
     )
@@ -54,7 +53,7 @@ def match_columns(reader: Reader, schema: Schema, options: ReadOptions) -> Match
 
 
 def _by_name(reader: Reader, schema: Schema, options: ReadOptions) -> Match:
-    names = Names(reader.columns[: -1 if reader.labels_apart else None], reader.name)
+    names = reader.names
     ignored = names.find_all(options.ignore)
     inputs = {
         number: at
@@ -81,7 +80,7 @@ def _by_name(reader: Reader, schema: Schema, options: ReadOptions) -> Match:
 
 
 def _by_position(reader: Reader, schema: Schema, options: ReadOptions) -> Match:
-    names, count = Names(reader.columns, reader.name), len(schema.inputs)
+    names, count = reader.names, len(schema.inputs)
     # A schema that was itself made without names already holds a place for each column that was left out.
     own_names = {column.name for column in schema.inputs}
     holds_places = "" in own_names and own_names <= {"", *default_names(count + 1)}

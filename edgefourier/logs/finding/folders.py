@@ -12,7 +12,6 @@ import numpy as np
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs.cells import composed
-from edgefourier.logs.chunks import Names
 from edgefourier.logs.formats.foreign import DATA_EXTENSIONS, refuse_foreign
 from edgefourier.logs.formats.opening import PARQUET, WORKBOOKS, extension, open_file
 from edgefourier.logs.options import ReadOptions
@@ -117,6 +116,6 @@ def _columns(options: ReadOptions, known: dict[object, set[str]], path: str) -> 
         has_numbers = chunk and any(np.isfinite(chunk.numbers(at)[0]).any() for at in range(len(names)))
     except (EdgefourierError, OSError):
         return set()
-    ignored = Names(names, "").find_all(options.ignore)
+    ignored = reader.names.find_all(options.ignore)
     known[start] = {name.casefold() for at, name in enumerate(names) if has_numbers and at not in ignored}
     return known[start]

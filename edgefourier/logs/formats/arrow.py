@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from edgefourier.logs.chunks import Cells, Coded
+from edgefourier.logs.chunks import Cells, Coded, encode
 
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
@@ -30,14 +30,13 @@ def parse(text: str, separator: str, numeric: Sequence[bool], decimal: str) -> l
     return [as_cells(column) for column in table.columns]
 
 
-def as_cells(column: Any) -> Cells:
+def as_cells(array: Any) -> Cells:
     """A column of numbers, of text or of coded text. A null is NaN, or empty."""
-    array = column
-    if isinstance(column, pa.ChunkedArray):
-        array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if isinstance(array, pa.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     if pa.types.is_dictionary(array.type):
-        words = [*array.dictionary.to_pylist(), *[""] * bool(array.null_count)]
-        return Coded(_values(array.indices, len(words) - 1), words)
+        stripped, words = encode([*array.dictionary.to_pylist(), *[""] * bool(array.null_count)])
+        return Coded(stripped.astype(np.int32).take(_values(array.indices, -1)), words)
     if pa.types.is_floating(array.type):
         return _values(array, np.nan)
     return as_cells(array.dictionary_encode())

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.captures.text import Text, text_file
-from edgefourier.logs.chunks import Cells, Chunk, Coded, Names, OnDemand, Reader, encode
+from edgefourier.logs.chunks import Cells, Chunk, Coded, OnDemand, Reader, encode
 from edgefourier.logs.formats.arff import open_arff
 from edgefourier.logs.formats.foreign import refuse_foreign
 from edgefourier.logs.formats.nanoedge import as_samples
@@ -115,7 +115,7 @@ def _content(file: LogFile) -> bytes:
 
 def _with_paths(reader: Reader, files: Sequence[LogFile], options: ReadOptions) -> Reader:
     """With the groups that the paths give, and with their labels as a last column."""
-    name, names = options.label or DEFAULT_LABEL, Names(reader.columns, reader.name)
+    name, names = options.label or DEFAULT_LABEL, reader.names
     labelled = any(file.label is not None for file in files)
     if labelled and names.find_all([name]) - names.find_all(options.ignore):
         if flag := "--label-from" if options.label_from else options.pattern and "--pattern":
@@ -127,9 +127,10 @@ def _with_paths(reader: Reader, files: Sequence[LogFile], options: ReadOptions) 
     reader = replace(reader, clock_seconds=0.001) if files[0].exported else reader
     if not labelled and files[0].group is None:
         return reader
-    labels = encode([file.label if isinstance(file.label, str) else "" for file in files])
     parts = [(at, part) for at, file in enumerate(files) if isinstance(file.label, tuple) for part in file.label]
-    labels.words.extend(label for _, (label, _, _) in parts)
+    labels = encode(
+        [file.label if isinstance(file.label, str) else "" for file in files] + [own[0] for _, own in parts]
+    )
     groups = None if files[0].group is None else encode([file.group or "" for file in files])
 
     def chunks(verbatim: Collection[int]) -> Iterator[Chunk]:
@@ -137,7 +138,7 @@ def _with_paths(reader: Reader, files: Sequence[LogFile], options: ReadOptions) 
         for chunk in reader.chunks(verbatim):
             own = np.broadcast_to(0, len(chunk)) if chunk.files is None else chunk.files
             codes = labels.codes[own] if parts or files[1:] else own
-            for code, (at, (_, first, last)) in enumerate(parts, len(labels.words) - len(parts)):
+            for code, (at, (_, first, last)) in zip(labels.codes[len(files) :], parts, strict=True):
                 start, stop = np.searchsorted(own, [at, at + 1])
                 codes[start:stop][max(0, first - rows) : max(0, last + 1 - rows)] = code
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edgefourier.errors import EdgefourierError
 from edgefourier.logs.cells import is_label, is_time
-from edgefourier.logs.chunks import Cells, Chunk, Coded, Names, Reader, encode
+from edgefourier.logs.chunks import Cells, Chunk, Coded, Reader, encode
 from edgefourier.logs.clocks import Pace, clock_times, find_pace, seconds_in
 from edgefourier.logs.options import ReadOptions
 
@@ -55,7 +55,7 @@ def join_sensors(readers: Mapping[str, Reader], options: ReadOptions) -> Reader:
 
 def _load(sensor: str, reader: Reader, shared: Collection[str]) -> _Sensor:
     """In the order of its clock. Columns go by the sensor's name and their own, but for the label and the `shared`."""
-    verbatim = Names(reader.columns, reader.name).find_all(shared)
+    verbatim = reader.names.find_all(shared)
     verbatim |= {at for at, name in enumerate(reader.columns) if is_label(name)}
     chunks: list[Chunk] = []
     for chunk in reader.chunks(verbatim):
