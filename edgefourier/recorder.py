@@ -116,7 +116,7 @@ class Recorder:
         shape = self._shape
         assert shape is not None
         lines, records = [own for line in lines for own in _parted(line, shape)], list[Record]()
-        for row in shape.syntax.rows(range(len(lines)), shape.syntax.plain(lines)):
+        for row in shape.syntax.rows(range(len(lines)), lines):
             line, is_header = lines[row.line], shape.is_header(row.cells)
             if not (is_header or DAMAGE in line or line.startswith("# ") or shape.fault(row.cells)):
                 records.append([*map(str.strip, row.cells[: len(shape.columns)]), *self._label])
@@ -150,8 +150,7 @@ def _parted(line: str, shape: Shape) -> list[str]:
     if not (before := before.replace(SILENCE, "")).strip():
         return [_GAP] * bool(silence) + [after]
     alone, joined = (
-        any(not shape.fault(row.cells) for row in shape.syntax.rows([0], shape.syntax.plain([own])))
-        for own in (after, before + after)
+        any(not shape.fault(row.cells) for row in shape.syntax.rows([0], [own])) for own in (after, before + after)
     )
     return [before + after] if joined and not alone else [f"# {before.removeprefix('# ')}\n", _RESET, after]
 

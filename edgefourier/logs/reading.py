@@ -71,8 +71,10 @@ class Numbering:
         self._reader, self._options = reader, (options := recalled(options, schema, reader))
         self._match, self._markers = match_columns(reader, schema, options), reader.markers(options)
         self._lenient = Names([column.name for column in schema.inputs], "the model").find_all(options.numeric)
+        inputs = {at: schema.inputs[number] for number, at in self._match.inputs.items()}
+        self._categories = {at: Vocabulary(own.categories) for at, own in inputs.items() if own.categories}
         self._units, self._warned = dict[int, str](), set[int]()
-        taken = {*self._match.inputs.values(), *self._markers.values(), self._match.label}
+        taken = {*inputs, *self._markers.values(), self._match.label}
         taken |= reader.names.find_all(options.ignore)
         self._spare = [at for at in range(len(reader.columns)) if at not in taken]
 
@@ -80,20 +82,14 @@ class Numbering:
         timeline = timeline or Timeline(Seen(), np.zeros(1, np.intp))
         timeline.open(self._reader, self._options, self._spare)
         reader, schema, match, step = self._reader, self.schema, self._match, block_rows(len(self.schema.inputs))
-        known = {
-            at: Vocabulary(words) for number, at in match.inputs.items() if (words := schema.inputs[number].categories)
-        }
-        verbatim = {*known, *self._markers.values(), *(at for at in (match.label, match.doubtful) if at is not None)}
+        labels = [at for at in (match.label, match.doubtful) if at is not None]
         classes, sampling = Vocabulary(schema.classes), self._options.sampling
         is_whole = len(match.inputs) == sum(bool(column.name) for column in schema.inputs)
         sizes = sampling.sizes if sampling and is_whole and not (reader.is_live or reader.is_windows) else ""
-        for order, chunk in enumerate(reader.chunks(verbatim)):
+        for order, chunk in enumerate(reader.chunks({*labels, *self._categories, *self._markers.values()})):
             if not order:
                 match.check(reader, schema, chunk)
-            columns = np.empty((len(match.inputs), len(chunk)), np.float32)
-            with np.errstate(over="ignore"):
-                for column, (number, at) in zip(columns, match.inputs.items(), strict=True):
-                    column[:] = self._categories(chunk, at, known[at]) if at in known else self._numbers(chunk, number)
+            columns = self._inputs(chunk)
             y = np.full(len(chunk), UNLABELLED, np.int32)
             if match.label is not None and schema.classes:
                 y = self._codes(chunk, match.label, classes)
@@ -110,6 +106,18 @@ class Numbering:
                     units.check(reader.name, x, sizes)
                 yield Block(x, y[rows], *(None if own is None else own[rows] for own in marks))
         timeline.check_stated_rates()
+
+    def _inputs(self, chunk: Chunk) -> NDArray[np.float32]:
+        """Those that the log has, by rows."""
+        columns = np.empty((len(self._match.inputs), len(chunk)), np.float32)
+        with np.errstate(over="ignore"):
+            for column, (number, at) in zip(columns, self._match.inputs.items(), strict=True):
+                if at in self._categories:
+                    codes = self._codes(chunk, at, self._categories[at])
+                    column[:] = np.where(codes < 0, np.nan, codes)
+                else:
+                    column[:] = self._numbers(chunk, number)
+        return columns
 
     def _numbers(self, chunk: Chunk, number: int) -> NDArray[np.float64]:
         """A column's first numbers settle its unit."""
@@ -132,10 +140,6 @@ class Numbering:
             for word in filterfalse(is_no_reading, words):
                 warn(f"{reader.locate(chunk, at, word)}: {listing([word])} is not a number, so it is missing")
         return values
-
-    def _categories(self, chunk: Chunk, at: int, known: Vocabulary) -> NDArray[np.float64]:
-        codes = self._codes(chunk, at, known)
-        return np.where(codes < 0, np.nan, codes)
 
     def _codes(self, chunk: Chunk, at: int, known: Vocabulary) -> NDArray[np.int32]:
         """A column of classes or categories by number. Each column's first unknown word gets a warning."""

@@ -263,3 +263,9 @@ def test_a_few_whole_numbers_with_a_unit_are_categories_and_a_clock_with_one_is_
     rows = [f"{20 * at} ms,{(10, 16)[at % 2]}A,{row[0]},{row[3]}" for at, row in enumerate(ROWS)]
     taken = take({"log.csv": ["time,fuse,ax,label", *rows]})
     assert taken.inputs == ["fuse", "ax"] and [row[0] for row in taken.rows[:2]] == [0, 1]
+
+
+def test_numbers_that_are_declared_keep_their_unit_in_the_survey(take):
+    rows = [f"{(10, 16)[at % 2]}A,{row[3]}" for at, row in enumerate(ROWS)]
+    [column] = take({"log.csv": ["fuse,label", *rows]}, numeric=("fuse",)).survey.columns
+    assert (column.numbers, column.unit) == (len(ROWS), "A")

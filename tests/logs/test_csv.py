@@ -226,7 +226,7 @@ def test_cells_match_the_csv_spectrum_suite(shared):
         }
 
 
-@pytest.mark.parametrize("separator", ",| ^")
+@pytest.mark.parametrize("separator", ",|\t^")
 def test_any_lines_are_split_as_the_csv_module_splits_them(separator):
     random = np.random.default_rng(0)
     for _ in range(500):

@@ -78,6 +78,14 @@ def test_every_format_gives_the_same_log_after_pickling(tmp_path, monkeypatch, s
     assert rows(log).y.tolist() == Y
 
 
+def test_parquet_labels_are_the_same_in_any_row_group_and_only_those_that_occur(tmp_path):
+    labels = ["b", None, "a ", "a", "c", "b"]
+    for column in labels, pd.Categorical(labels, ["unused", "c", "b", "a ", "a"]):
+        pd.DataFrame({"v": [1, 5, 2, 7, 3, 1], "y": column}).to_parquet(tmp_path / "a.parquet", row_group_size=2)
+        log = read_log(tmp_path / "a.parquet")
+        assert (log.schema.classes, rows(log).y.tolist()) == (("a", "b", "c"), [1, UNLABELLED, 0, 0, 2, 1])
+
+
 def test_parquet_rows_keep_their_order_across_queries(tmp_path, monkeypatch):
     monkeypatch.setattr(schema, "BLOCK_CELLS", 14)
     values = np.random.default_rng(0).random(150, np.float32)

@@ -50,6 +50,14 @@ def test_wav_needs_labels_and_one_rate(take):
         take(label_from="file", sampling=Sampling(8, 4, 44100))
 
 
+def test_sensors_with_no_clock_are_joined_by_their_stated_rates(take):
+    write_wav("fast.wav", 2, 8000)
+    write_wav("slow.wav", 2, 4000)
+    taken = take(pattern="{sensor}.wav", labelled=False)
+    assert taken.inputs == ["fast.x0", "fast.x1", "slow.x0", "slow.x1"]
+    assert [row[:4] for row in taken.rows] == np.c_[VALUES, VALUES[:32].repeat(2, axis=0)].tolist()
+
+
 @pytest.mark.parametrize(
     "array",
     [VALUES.astype(">i2"), np.asfortranarray(VALUES, np.float32), VALUES.reshape(4, 16, 2), VALUES.reshape(4, 32)],

@@ -47,8 +47,7 @@ def find_shape(text: Text, head: Head | None = None, syntax: Syntax | None = Non
     head = head or _read_head(text)
     numbers, lines = [number for number, _ in head], [line for _, line in head]
     syntax = syntax or find_syntax(lines, text.options.separator).with_unit(lines, labelled=text.options.labelled)
-    split = syntax.rows(numbers, syntax.plain(lines))
-    if not (rows := [row._replace(cells=[cell.strip() for cell in row.cells]) for row in split]):
+    if not (rows := [row._replace(cells=list(map(str.strip, row.cells))) for row in syntax.rows(numbers, lines)]):
         raise EdgefourierError(f"{text.name} is empty")
     voters = [row for row in rows if row.cells[1:] or not (syntax.keys[1:] or COMMENT.match(row.cells[0]))]
     cells, _ = commonest(len(row.cells) for row in voters or rows)

@@ -44,7 +44,7 @@ def whole_lines(data: Iterator[bytes], name: str, encoding: str) -> Iterator[str
 def latest_shape(text: Text, head: Head) -> tuple[Shape, int]:
     """The shape of the last line, under any line above that names its cells; and the run of such rows that it ends."""
     syntax = find_syntax([line for _, line in head[-1:]], text.options.separator)
-    rows = list(syntax.rows(range(len(head)), syntax.plain([line for _, line in head])))
+    rows = list(syntax.rows(range(len(head)), [line for _, line in head]))
     if not rows:
         raise EdgefourierError(f"{text.name} is empty")
     alike = [row for row in rows if len(row.cells) == len(rows[-1].cells)]

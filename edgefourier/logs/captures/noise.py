@@ -36,13 +36,13 @@ class Noise:
 
     def sift(self, first: int, lines: list[str]) -> tuple[Chunk, str]:
         """The rows among these lines, which are numbered from `first`; and the lines from one whose quote is open."""
-        shape, syntax, plain = self.shape, self.shape.syntax, self.shape.syntax.plain(lines)
-        rows, kept = list(syntax.rows(range(first, first + len(lines)), plain)), list[Row]()
+        shape, syntax = self.shape, self.shape.syntax
+        rows, kept = list(syntax.rows(range(first, first + len(lines)), lines)), list[Row]()
         rest = "".join(lines[rows.pop().line - first :]) if rows and not rows[-1].last_line else ""
         for row in rows:
             line, fault = lines[row.line - first], self._fault(row)
             # A stray quote would otherwise swallow the rows down to the next one.
-            if row.last_line > row.line and (fault or not syntax.closes_quote(plain[row.last_line - first])):
+            if row.last_line > row.line and (fault or not syntax.closes_quote(lines[row.last_line - first])):
                 raise self.text.bad_row(row.line, OPEN_QUOTE)
             if shape.is_header(row.cells):
                 continue
@@ -90,8 +90,8 @@ class Noise:
     def add_title(self, first: int, lines: list[str]) -> None:
         """The lines above the table. A run of numbers there is no title."""
         shape, titles = self.shape, list[str]()
-        for number, (line, plain) in enumerate(zip(lines, shape.syntax.plain(lines), strict=True), first):
-            cells = [cell.strip().strip('"') for cell in plain.split(shape.syntax.mark)]
+        for number, line in enumerate(lines, first):
+            cells = [cell.strip().strip('"') for cell in shape.syntax.plain(line).split(shape.syntax.mark)]
             is_data = is_value(cells[0], shape.decimal) and 2 * len(cells) > shape.cells
             if COMMENT.match(line):
                 self.lines[COMMENTED] += 1

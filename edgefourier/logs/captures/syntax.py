@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from edgefourier.errors import EdgefourierError
-from edgefourier.logs.captures.text import DAMAGE
+from edgefourier.logs.captures.text import DAMAGE, split_lines
 from edgefourier.logs.cells import is_value
 
 T = TypeVar("T", bound=Hashable)
@@ -79,32 +79,24 @@ class Syntax:
         is_class = labelled and len(unit) == 1 and unit.isalpha()
         return self if is_class or 2 * count <= len(found) else replace(self, unit=unit)
 
-    def is_plain(self, text: str) -> bool:
-        """Whether `plain` would surely leave these lines as they are."""
-        wrapped = self.stamped or self.terminated or self.bracketed or self.keys
-        gaps = ("  ", " \n", "\n ") if self.separator == " " else (' "',) * ('"' in text)
-        is_spaced = text.startswith(" ") or text.endswith(" ") or any(gap in text for gap in gaps)
-        return not (wrapped or is_spaced or DAMAGE in text) and self.separator.isascii()
-
-    def plain(self, lines: list[str]) -> list[str]:
+    def plain(self, text: str) -> str:
         """The lines as Arrow takes them. One with other keys, or with numbers and no keys, becomes a single cell."""
         if self.stamped or self.terminated or self.bracketed or self.keys:
-            lines = list(map(self._without_keys, map(self._bare, lines)))
-        text, separator = "".join(lines), re.escape(self.separator)
+            text = "".join(self._without_keys(self._bare(line)) for line in split_lines(text))
         if DAMAGE in text:
-            lines = [line.replace('"', "") if DAMAGE in line else line for line in lines]
+            text = "".join(line.replace('"', "") if DAMAGE in line else line for line in split_lines(text))
         if self.separator == " " and any(gap in f"\n{text}\n" for gap in ("  ", " \n", "\n ")):
-            lines = [re.sub(r'("[^"]*")|^ +| +$|(?<= ) +', r"\1", line) for line in lines]
-        elif ' "' in text and self.separator != " ":
-            lines = [re.sub(rf'(?<![^{separator}]) *("{_QUOTED}"?)', r"\1", line) for line in lines]
-        return lines if self.separator.isascii() else [line.replace(self.separator, self.mark) for line in lines]
+            text = re.sub(r'(?m)("[^"\n]*")|^ +| +$|(?<= ) +', r"\1", text)
+        elif self.separator != " " and '"' in text and ' "' in text:
+            text = re.sub(rf'(?<![^{re.escape(self.separator)}\n]) *("(?:[^"\n]|"")*+"?)', r"\1", text)
+        return text.replace(self.separator, self.mark)
 
     @property
     def mark(self) -> str:
         """The separator in plain lines."""
         return self.separator if self.separator.isascii() else "\x1f"
 
-    def rows(self, numbers: Sequence[int], plain: Sequence[str]) -> Iterator[Row]:
+    def rows(self, numbers: Sequence[int], lines: Sequence[str]) -> Iterator[Row]:
         """Those that are not blank. If the last opens a quote that never closes, its `last_line` is 0.
 
         `csv.reader` splits alike, but refuses a long cell unless its limit is raised for the whole process.
@@ -112,7 +104,7 @@ class Syntax:
         mark, start = re.escape(self.mark), 0
         record = re.compile(rf'(?:[^"\n]+|(?<![^{mark}\n])"{_QUOTED}"?|")*+\n?')
         cell = re.compile(rf'{mark}(?:"({_QUOTED})"?)?([^{mark}\n]*)')
-        for text in record.findall("".join(line.removesuffix("\n") + "\n" for line in plain)):
+        for text in record.findall(self.plain("".join(line.removesuffix("\n") + "\n" for line in lines))):
             if '"' in text:
                 cells = [quoted.replace('""', '"') + rest for quoted, rest in cell.findall(self.mark + text)]
             else:
@@ -125,7 +117,7 @@ class Syntax:
 
     def closes_quote(self, line: str) -> bool:
         """Whether a quoted cell that runs into this line ends there as a cell should."""
-        return re.match(rf'{_QUOTED}" *(?:{re.escape(self.mark)}|$)', line) is not None
+        return re.match(rf'{_QUOTED}" *(?:{re.escape(self.mark)}|$)', self.plain(line)) is not None
 
     def has_keys(self, line: str) -> bool:
         return _keys(self._bare(line)) == self.keys
@@ -133,7 +125,7 @@ class Syntax:
     def names(self, line: str) -> list[str | None]:
         """The key of each cell of a line that has the keys."""
         line = self._bare(line) if self.separator == " " else _SPACED_UNIT.sub("", self._bare(line))
-        [row] = self.rows([1], replace(self, keys=()).plain([_PAIR.sub(r'"\g<key>"', line)]))
+        [row] = replace(self, keys=()).rows([1], [_PAIR.sub(r'"\g<key>"', line)])
         return [cell.strip() if cell.strip() in self.keys else None for cell in row.cells]
 
     def _bare(self, line: str) -> str:

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from statistics import median_low
 
 import numpy as np
 
@@ -116,7 +115,7 @@ def _survey(reader: Reader, options: ReadOptions, old: Schema | None) -> Survey:
         found.recordings += len(chunk.marks)
         found.rows += len(chunk)
         columns = {at: extend(column, reader, chunk, at) for at, column in columns.items()}
-    rate = median_low(reader.rates.values()) if reader.rates else None
+    rate = float(np.quantile([*reader.rates.values()], 0.5, method="lower")) if reader.rates else None
     return replace(found, columns=tuple(columns.values()), dropped=Counter(reader.dropped), rate=rate)
 
 

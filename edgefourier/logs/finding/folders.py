@@ -13,14 +13,14 @@ import numpy as np
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs.cells import composed
 from edgefourier.logs.formats.foreign import DATA_EXTENSIONS, refuse_foreign
-from edgefourier.logs.formats.opening import PARQUET, WORKBOOKS, extension, open_file
+from edgefourier.logs.formats.opening import FORMATS, extension, open_file
 from edgefourier.logs.options import ReadOptions
 from edgefourier.logs.sources import LogFile
 
 Paths = Iterable[str | os.PathLike[str]]
 
-_TABLES, _SIGNALS = (".csv", ".tsv", ".arff", *PARQUET), (".wav", ".npy", ".cbor")
-_EXTENSIONS = (*_TABLES, *_SIGNALS, ".txt", ".log", ".dat", ".json", ".jsonl", *WORKBOOKS)
+_TABLES, _SIGNALS = (".csv", ".tsv", ".arff", *FORMATS["parquet"]), (".wav", ".npy", ".cbor")
+_EXTENSIONS = [kind for extensions in FORMATS.values() for kind in extensions]
 _ABOUT_LOGS = re.compile(r"[\\/](?:meta|metadata|annotations?|readme|licen[cs]e)(?:[.\\/]|$)", re.IGNORECASE)
 
 

@@ -8,14 +8,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
+from edgefourier.logs.cells import spell
 from edgefourier.logs.chunks import Cells, Coded, encode
 
-_TEXT = pa.dictionary(pa.int32(), pa.string())
+CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
 def parse(text: str, separator: str, numeric: Sequence[bool], decimal: str) -> list[Cells]:
     """The columns, or none unless each row is whole and has numbers where they belong."""
-    data, types = text.encode(), {str(at): pa.float64() if is_so else _TEXT for at, is_so in enumerate(numeric)}
+    data, types = text.encode(), {str(at): pa.float64() if is_so else CODED_TEXT for at, is_so in enumerate(numeric)}
     try:
         table = csv.read_csv(
             pa.BufferReader(data),
@@ -35,7 +36,7 @@ def as_cells(array: Any) -> Cells:
     if isinstance(array, pa.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     if pa.types.is_dictionary(array.type):
-        stripped, words = encode([*array.dictionary.to_pylist(), *[""] * bool(array.null_count)])
+        stripped, words = encode([*map(spell, array.dictionary.to_pylist()), *[""] * bool(array.null_count)])
         return Coded(stripped.astype(np.int32).take(_values(array.indices, -1)), words)
     if pa.types.is_floating(array.type):
         return _values(array, np.nan)

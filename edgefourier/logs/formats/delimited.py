@@ -101,7 +101,7 @@ def _at_one_go(first: int, text: str, verbatim: Collection[int], noise: Noise) -
     shape, mark, numeric = noise.shape, noise.shape.syntax.mark, set(noise.shape.numeric).difference(verbatim)
     if not (text and numeric):
         return None
-    text = text if shape.syntax.is_plain(text) else "".join(shape.syntax.plain(split_lines(text)))
+    text = shape.syntax.plain(text)
     # A blank line fails, or reads as a row of gaps.
     if (chunk := _parse(text, first, shape, numeric)) and not _has_blank_row(chunk, numeric):
         return chunk

@@ -3,7 +3,6 @@
 import io
 import json
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import cbor2
@@ -17,7 +16,8 @@ MAX_JSON_CHARACTERS, MAX_JSON_VALUES, MAX_CBOR_BYTES = 1 << 25, 1 << 22, 1 << 22
 _BINARY = re.compile(r"ref-binary-([iuf])(8|16|32) *", re.IGNORECASE)
 
 
-def open_edge_impulse(file: Text, is_cbor: bool) -> Reader:
+def open_edge_impulse(file: Text) -> Reader:
+    is_cbor = file.name.lower().endswith(".cbor")
     rest = io.BytesIO(_cbor_bytes(file.name) if is_cbor else b"")
     text = "" if is_cbor else _json_text(file)
     try:
@@ -34,8 +34,8 @@ def open_edge_impulse(file: Text, is_cbor: bool) -> Reader:
             "save the log as CSV, or as .jsonl with a row on each line"
         ) from error
     chunks = [Chunk(list(values.T.copy()), range(1, len(values) + 1))] * bool(len(values))
-    reader = Reader(name=file.name, columns=names, costly=True, chunks=lambda _: iter(chunks))
-    return replace(reader, rates={file.name: 1000 / interval}) if interval > 0 else reader
+    rates = {file.name: 1000 / interval} if interval > 0 else {}
+    return Reader(name=file.name, columns=names, costly=True, rates=rates, chunks=lambda _: iter(chunks))
 
 
 def _json_text(file: Text) -> str:

@@ -26,12 +26,11 @@ _KINDS = (
 )
 DATA_EXTENSIONS = {kind for _, advice, own, _ in _KINDS for kind in own.split() if advice != _TO_CSV} - {".efp"}
 """Those of files that may well hold takes."""
-_BINARY_LOGS = (".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".ods", ".wav", ".npy", ".cbor")
 
 
 def refuse_foreign(path: str, extension: str) -> None:
     """By its extension, unless it holds text; or else by its first bytes."""
-    if extension in _BINARY_LOGS or (path.lower().endswith(".gz") and extension != ".tar"):
+    if path.lower().endswith(".gz") and extension != ".tar":
         return
     with Path(path).open("rb") as file:
         head = file.read(4096)

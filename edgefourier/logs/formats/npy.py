@@ -3,12 +3,14 @@
 import numpy as np
 
 from edgefourier.errors import EdgefourierError
+from edgefourier.logs.captures.text import Text
 from edgefourier.logs.chunks import Reader
 from edgefourier.logs.formats.table import Table, open_table
 from edgefourier.logs.schema import MAX_INPUTS
 
 
-def open_npy(path: str) -> Reader:
+def open_npy(file: Text) -> Reader:
+    path = file.name
     try:
         array = np.asarray(np.lib.format.open_memmap(path, "r"))
     except (ValueError, SyntaxError, OverflowError) as error:

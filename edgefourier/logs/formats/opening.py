@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +10,24 @@ import numpy as np
 from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.captures.text import Text, text_file
 from edgefourier.logs.chunks import Cells, Chunk, Coded, OnDemand, Reader, encode
-from edgefourier.logs.formats.arff import open_arff
 from edgefourier.logs.formats.foreign import refuse_foreign
 from edgefourier.logs.formats.nanoedge import as_samples
-from edgefourier.logs.formats.npy import open_npy
 from edgefourier.logs.formats.sensors import join_sensors
 from edgefourier.logs.formats.table import Table, open_table
 from edgefourier.logs.options import ReadOptions
 from edgefourier.logs.schema import DEFAULT_LABEL
 from edgefourier.logs.sources import LogFile, Source, name_of
 
-PARQUET, WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods")
-TEXTS = (".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl")
+FORMATS = {
+    "delimited": (".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl"),
+    "arff": (".arff",),
+    "parquet": (".parquet", ".pq"),
+    "workbook": (".xlsx", ".xlsm", ".xls", ".ods"),
+    "wav": (".wav",),
+    "npy": (".npy",),
+    "edge_impulse": (".json", ".cbor"),
+}
+"""The extensions of each. The module `NAME` beside this one has `open_NAME`, and any other file is delimited text."""
 
 
 def open_readers(source: Source, options: ReadOptions, spooling: bool = False) -> Iterator[Reader]:
@@ -51,38 +58,21 @@ def extension(path: str) -> str:
 
 
 def open_file(file: LogFile, options: ReadOptions) -> Reader:
-    kind, text = extension(file.path), _text(file, options)
     if not (path := Path(file.path)).is_file():
         problem = "is not a regular file, and a log is read more than once" if path.exists() else "does not exist"
         raise EdgefourierError(f"{path} {problem}")
+    if file.sensors:
+        options = replace(options, labelled=False)
+        return join_sensors({name: open_file(own, options) for name, own in file.sensors}, options)
+    kind = extension(file.path)
+    name = next((name for name, extensions in FORMATS.items() if kind in extensions), "delimited")
     try:
-        if file.sensors:
-            options = replace(options, labelled=False)
-            return join_sensors({name: open_file(own, options) for name, own in file.sensors}, options)
-        refuse_foreign(file.path, kind)
-        if kind in PARQUET:
-            from edgefourier.logs.formats.parquet import open_parquet
-
-            return open_parquet(file.path)
-        if kind in WORKBOOKS:
-            from edgefourier.logs.formats.workbook import open_workbook
-
-            return open_workbook(text)
-        if kind in (".json", ".cbor"):
-            from edgefourier.logs.formats.edge_impulse import open_edge_impulse
-
-            return open_edge_impulse(text, kind == ".cbor")
-        if kind == ".wav":
-            from edgefourier.logs.formats.wav import open_wav
-
-            return open_wav(file.path)
-        if kind in (".npy", ".arff"):
-            return open_npy(file.path) if kind == ".npy" else open_arff(text)
+        if name in ("delimited", "arff") or kind == ".json":
+            refuse_foreign(file.path, kind)
+        reader: Reader = getattr(import_module(f"{__package__}.{name}"), f"open_{name}")(_text(file, options))
     except OSError as error:
         raise EdgefourierError(f"cannot read {file.path}: {error.strerror or error}") from error
-    from edgefourier.logs.formats.delimited import open_delimited
-
-    return open_delimited(text)
+    return reader
 
 
 def _text(file: LogFile, options: ReadOptions) -> Text:
@@ -91,12 +81,13 @@ def _text(file: LogFile, options: ReadOptions) -> Text:
 
 def _open_files(files: Sequence[LogFile], options: ReadOptions) -> Iterator[Reader]:
     """Where they cannot be parsed together, each half may be."""
-    from edgefourier.logs.formats.delimited import open_together
-
     is_plain = options.encoding == "utf-8" and not options.skip_lines and not files[0].sensors
-    if len(files) < 3 or not is_plain or not all(file.size and file.path.lower().endswith(TEXTS) for file in files):
+    are_texts = all(file.size and file.path.lower().endswith(FORMATS["delimited"]) for file in files)
+    if len(files) < 3 or not (is_plain and are_texts):
         yield from (open_file(file, options) for file in files)
         return
+    from edgefourier.logs.formats.delimited import open_together
+
     try:
         together = open_together(_text(files[0], options), [file.path for file in files], list(map(_content, files)))
     except (OSError, EdgefourierError):

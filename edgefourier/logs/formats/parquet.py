@@ -10,13 +10,16 @@ import pyarrow as pa
 from pyarrow import interchange, parquet, types
 
 from edgefourier.errors import EdgefourierError
+from edgefourier.logs.captures.text import Text
 from edgefourier.logs.chunks import Cells, Chunk, ColumnKind, OnDemand, Reader
-from edgefourier.logs.formats.arrow import as_cells
+from edgefourier.logs.formats.arrow import CODED_TEXT, as_cells
 from edgefourier.logs.schema import block_rows
 
+_TEXTS = pa.string(), pa.large_string()
 
-def open_parquet(path: str) -> Reader:
-    with _opened(path) as file:
+
+def open_parquet(given: Text) -> Reader:
+    with _opened(path := given.name) as file:
         schema = file.schema_arrow
     frame = schema.pandas_metadata or {}
     # Parquet itself keeps only categories that are text.
@@ -24,18 +27,18 @@ def open_parquet(path: str) -> Reader:
     columns = tuple("" if name.startswith("__index_level_") else name.strip() for name in schema.names)
     categories = {at: ColumnKind.CATEGORY for at, name in enumerate(schema.names) if name in coded}
     index = frozenset(at for at, name in enumerate(schema.names) if name in frame.get("index_columns", ()))
-    chunks = partial(_chunks, path, columns)
-    return Reader(name=path, columns=columns, declared=declared_kinds(schema) | categories, index=index, chunks=chunks)
 
-
-def _chunks(path: str, columns: tuple[str, ...], verbatim: Collection[int]) -> Iterator[Chunk]:
-    def cells(batch: Any, at: int) -> Cells:
+    def cells(batch: Any, verbatim: Collection[int], at: int) -> Cells:
         return typed_cells(path, columns[at], batch.column(at), at in verbatim)
 
-    first = 1
-    with _opened(path) as file:
-        for batch in file.iter_batches(block_rows(min(len(columns), 512)), use_threads=False):
-            yield Chunk(OnDemand(partial(cells, batch)), range(first, first := first + len(batch)))
+    def chunks(verbatim: Collection[int]) -> Iterator[Chunk]:
+        # Labels and categories stay numbered, as the file has them.
+        first, words = 1, [own.name for at, own in enumerate(schema) if at in verbatim and own.type in _TEXTS]
+        with _opened(path, words) as file:
+            for batch in file.iter_batches(block_rows(min(len(columns), 512)), use_threads=False):
+                yield Chunk(OnDemand(partial(cells, batch, verbatim)), range(first, first := first + len(batch)))
+
+    return Reader(name=path, columns=columns, declared=declared_kinds(schema) | categories, index=index, chunks=chunks)
 
 
 def as_arrow(frame: Any) -> Any:
@@ -56,7 +59,7 @@ def declared_kinds(schema: Any) -> dict[int, ColumnKind]:
 def typed_cells(source: str, name: str, column: Any, verbatim: bool) -> Cells:
     """Raise, naming the column, if its cells are not single numbers or texts."""
     kind = column.type
-    if types.is_floating(kind):
+    if types.is_floating(kind) or (verbatim and kind == CODED_TEXT):
         return as_cells(column)
     if types.is_integer(kind) and not verbatim:
         return as_cells(column.cast(pa.float64(), safe=False))
@@ -79,10 +82,10 @@ def typed_cells(source: str, name: str, column: Any, verbatim: bool) -> Cells:
 
 
 @contextmanager
-def _opened(name: str) -> Iterator[Any]:
+def _opened(name: str, coded: Collection[str] = ()) -> Iterator[Any]:
     try:
         # Arrow would take a name for a URL if it could.
         with Path(name).open("rb") as file:
-            yield parquet.ParquetFile(file)
+            yield parquet.ParquetFile(file, read_dictionary=coded)
     except (pa.ArrowException, OSError) as error:
         raise EdgefourierError(f"cannot read {name} as Parquet: {str(error).splitlines()[0]}") from error

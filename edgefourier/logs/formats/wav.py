@@ -8,6 +8,7 @@ from typing import Any
 import soundfile
 
 from edgefourier.errors import EdgefourierError
+from edgefourier.logs.captures.text import Text
 from edgefourier.logs.chunks import Chunk, ColumnKind, Reader
 from edgefourier.logs.schema import block_rows, default_names
 
@@ -15,8 +16,8 @@ MAX_CHANNELS = 64
 _FULL_SCALE = 1 << 15
 
 
-def open_wav(path: str) -> Reader:
-    with _opened(path) as file:
+def open_wav(given: Text) -> Reader:
+    with _opened(path := given.name) as file:
         channels, frames, rate = file.channels, file.frames, file.samplerate
     if channels > MAX_CHANNELS:
         raise EdgefourierError(f"{path} has {channels:,} channels, and the limit is {MAX_CHANNELS}")
