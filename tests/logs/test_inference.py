@@ -112,6 +112,25 @@ def test_labels_that_look_alike_stay_apart_with_a_warning(labels):
         assert classes_of(labels) == labels
 
 
+@pytest.mark.parametrize("slip", ["Süd", "süd.", "\uff53üd", "su\u0308d"])
+def test_a_slip_in_typing_a_category_is_that_category(slip):
+    with pytest.warns(EdgefourierWarning, match=f"'site' holds '{slip}' in a few rows"):
+        log = read_log(table(site=["gate", "süd"] * 10 + [slip], y=ROWS[:21] % 2))
+    [block] = log.blocks()
+    assert log.schema.inputs == (Input("site", ("gate", "süd")),) and block.x[:, 0].tolist() == [0, 1] * 10 + [1]
+
+
+def test_categories_that_look_alike_stay_apart_with_a_warning():
+    with pytest.warns(EdgefourierWarning, match="'ON', 'on' differ only"):
+        assert schema_with("fan", ["on", "ON", "off"] * 20).inputs[0].categories == ("ON", "off", "on")
+
+
+@pytest.mark.parametrize("number", ["1,398", "1 398", "1\xa0398", "1'398", "1,398,000", "1.398.000", "1.398,5"])
+def test_grouped_thousands_are_named_as_the_cause(number):
+    with pytest.raises(EdgefourierError, match="thousands grouped"):
+        schema_with("rpm", ["962", "832", number])
+
+
 @pytest.mark.parametrize(
     ("labels", "message"),
     [

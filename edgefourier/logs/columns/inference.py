@@ -1,8 +1,11 @@
 """From a survey to the schema that a model is built on."""
 
+from dataclasses import replace
+
 from edgefourier.errors import EdgefourierError, warn
 from edgefourier.logs.chunks import ColumnKind, Names
-from edgefourier.logs.columns.labels import find_classes
+from edgefourier.logs.columns.kinds import ColumnSurvey
+from edgefourier.logs.columns.labels import find_classes, note_lookalikes, without_slips
 from edgefourier.logs.columns.surveys import Survey
 from edgefourier.logs.options import DEFAULT_OPTIONS, ReadOptions
 from edgefourier.logs.schema import MAX_CATEGORIES, Input, Schema
@@ -37,8 +40,10 @@ def _inputs(survey: Survey) -> tuple[Input, ...]:
         warn("left out a column that has no name, such as a data frame's index")
     inputs = {}
     for column, kind in zip(survey.columns, survey.kinds, strict=True):
-        if kind in (ColumnKind.NUMBER, ColumnKind.CATEGORY):
-            inputs[column.name] = Input(column.name, column.categories if kind is ColumnKind.CATEGORY else ())
+        if kind is ColumnKind.NUMBER:
+            inputs[column.name] = Input(column.name)
+        elif kind is ColumnKind.CATEGORY:
+            inputs[column.name] = Input(column.name, _categories(column, f"{survey.name}: column {column.name!r}"))
         else:
             flag = "--numeric" if column.numbers > column.words else "--categorical"
             remedy = f"; {flag} {column.name!r} keeps it" if len(column.vocabulary) <= MAX_CATEGORIES else ""
@@ -56,3 +61,9 @@ def _inputs(survey: Survey) -> tuple[Input, ...]:
         return tuple(inputs.values())
     # Later logs without names are matched by position, so a column that is left out keeps its place.
     return tuple(inputs.get(name, Input("")) for name in survey.names if name != survey.label)
+
+
+def _categories(column: ColumnSurvey, where: str) -> tuple[str, ...]:
+    categories = replace(column, vocabulary=without_slips(where, column.vocabulary)).categories
+    note_lookalikes(where, categories)
+    return categories

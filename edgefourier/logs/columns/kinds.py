@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -25,7 +25,7 @@ _STRIDE = 16  # rows, over which a clock rises although its packets come out of 
 _UNIX_TIME_2001 = 1e9
 _TIMES_COMPARED = 100
 _OTHER_NOTATION = re.compile(r"[-+]?(?:[\d.' ]*\d,[\d,.]*\d|\d*\.\d+)(?:[eE][-+]?\d+)?")
-_GROUPED = re.compile(r"[-+]?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:\.\d{3})+,\d+|(?:['\s]\d{3})+[.,]\d+)")
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,.])\d{3}(?:\1\d{3})*[.,]\d+|(?:['\u2019\s]\d{3})+(?:[.,]\d+)?)")
 _QUANTITY = re.compile(r"(?:\w+ ?[=:]|b')?[-+<>~$€£ ]*\d[\d.,'\s]*[^\d\s]{0,5}|0[xX][\da-fA-F]+")
 
 
@@ -56,8 +56,8 @@ class ColumnSurvey:
     stride: Trend = Trend()
     """Of every sixteenth row."""
     words: int = 0
-    vocabulary: frozenset[str] = frozenset()
-    """The distinct words, up to one more than the limit on categories."""
+    vocabulary: Counter[str] = field(default_factory=Counter)
+    """The rows of each word, up to one more than the limit on categories."""
     repeats: int = 0
     """Words that had already been seen in their chunk."""
     first_word: tuple[str, str] | None = None
@@ -70,9 +70,9 @@ class ColumnSurvey:
             raise EdgefourierError(
                 f"column {self.name!r} is in {self.unit!r} in one log and in {other.unit!r} in another; convert one"
             )
-        vocabulary = self.vocabulary | other.vocabulary
+        vocabulary = self.vocabulary + other.vocabulary if other.words else self.vocabulary
         if len(vocabulary) > MAX_CATEGORIES:
-            vocabulary = frozenset(sorted(vocabulary)[: MAX_CATEGORIES + 1])
+            vocabulary = Counter({word: vocabulary[word] for word in sorted(vocabulary)[: MAX_CATEGORIES + 1]})
         return ColumnSurvey(
             self.name,
             self.declared or other.declared,
@@ -198,7 +198,7 @@ def _summarise(
         trend=_trend(values, files),
         stride=_trend(values[::_STRIDE], None if files is None else files[::_STRIDE]),
         words=words.total(),
-        vocabulary=frozenset(words),
+        vocabulary=words,
         repeats=words.total() - len(words),
     )
 
@@ -234,6 +234,8 @@ def not_a_number(column: str, place: str, word: str, also: str = "") -> Edgefour
     if re.fullmatch(r"(?:0x)?(?=.*\d)(?:[\da-f]{2})+|0x[\da-f]+", word, re.IGNORECASE):
         problem = "is not a plain number, and may be hexadecimal"
     elif _OTHER_NOTATION.fullmatch(word):
+        if re.fullmatch(r"[-+]?[1-9]\d?\d?[.,]\d{3}", word):
+            problem = "is not a plain number, and may have its thousands grouped"
         remedies.insert(0, f"--decimal {',' if ',' in word else '.'} if that is the decimal mark")
     elif line := re.search(r", line (\d+)$", place):
         remedies.insert(0, f"--skip-lines {line[1]} if the line is not data (units, a second header)")

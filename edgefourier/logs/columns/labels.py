@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
 from edgefourier.errors import EdgefourierError, warn
@@ -20,11 +21,10 @@ def find_classes(survey: Survey, *, forced: bool, window: int) -> tuple[str, ...
     counts, where = survey.class_counts, f"{survey.name}: column {survey.label!r}"
     if damaged := [text for text in counts if _is_damaged(text, survey)]:
         warn(f"{where} holds {listing(damaged)}, which looks cut off or garbled and is not taken as a class")
-    if respelt := [text for text in counts if _is_respelt(text, counts)]:
-        warn(f"{where} holds {listing(respelt)} in a few rows, and that is taken for the class that it nearly spells")
-    if stray := [text for text in counts if text not in damaged + respelt and _is_stray(text, survey, window)]:
+    kept = [text for text in without_slips(where, counts) if text not in damaged]
+    if stray := [text for text in kept if _is_stray(text, survey, window)]:
         warn(f"{where} holds {listing(stray)} for far less than a window, and that is not taken as a class")
-    classes = canonical(text for text in counts if text not in damaged + respelt + stray)
+    classes = canonical(text for text in kept if text not in stray)
     if not classes:
         raise EdgefourierError(f"{where} has no labels; label some rows, or {OTHER_LABEL}")
     if len(classes) == 1:
@@ -42,7 +42,7 @@ def find_classes(survey: Survey, *, forced: bool, window: int) -> tuple[str, ...
         raise EdgefourierError(
             f"{where} is the last, and would be taken for the label, but {doubt}; {OTHER_LABEL}; {NO_LABEL}"
         )
-    _note_lookalikes(where, classes)
+    note_lookalikes(where, classes)
     return classes
 
 
@@ -54,12 +54,6 @@ def _is_damaged(text: str, survey: Survey) -> bool:
     is_rare = counts[text] <= 2 and counts.total() > FEW * len(counts)
     is_lossy = is_rare and survey.dropped[UNLIKE] > 0 and number_named(text) is None
     return is_lossy and bool(get_close_matches(text, [other for other in counts if counts[other] > 2], 1, 0.5))
-
-
-def _is_respelt(text: str, counts: Counter[str]) -> bool:
-    """A slip in typing. One letter may well be a class in either case."""
-    twins = [other for other in counts if meaning_of(other) == meaning_of(text) and counts[other] >= 10 * counts[text]]
-    return len(twins) == 1 and len(text) > 1 and number_named(text) is None
 
 
 def _is_stray(text: str, survey: Survey, window: int) -> bool:
@@ -109,10 +103,26 @@ def _doubt(survey: Survey, classes: tuple[str, ...]) -> str | None:
     return reading if not_codes or series or same_values else None
 
 
-def _note_lookalikes(where: str, classes: tuple[str, ...]) -> None:
-    groups: dict[float | str, list[str]] = {}
-    for text in classes:
-        groups.setdefault(meaning_of("".join(text.split())), []).append(text)
-    for group in groups.values():
-        if len(group) > 1:
-            warn(f"{where}: labels {listing(group)} differ only in case, spaces or the like; each is a class")
+def without_slips(where: str, counts: Counter[str]) -> Counter[str]:
+    """Classes or categories, less those that misspell a far commoner one. One letter may differ by its case alone."""
+    slips = [
+        text
+        for group in _alike(counts, meaning_of)
+        for text in group
+        if sum(counts[other] >= 10 * counts[text] for other in group) == 1 and text[1:] and number_named(text) is None
+    ]
+    if slips:
+        warn(f"{where} holds {listing(slips)} in a few rows, and that is taken for the word that it nearly spells")
+    return Counter({text: rows for text, rows in counts.items() if text not in slips})
+
+
+def note_lookalikes(where: str, texts: Iterable[str]) -> None:
+    for group in _alike(texts, lambda text: meaning_of("".join(text.split()))):
+        warn(f"{where}: {listing(group)} differ only in case, spaces or the like, and are kept apart")
+
+
+def _alike(texts: Iterable[str], meaning: Callable[[str], object]) -> list[list[str]]:
+    groups: dict[object, list[str]] = {}
+    for text in texts:
+        groups.setdefault(meaning(text), []).append(text)
+    return [group for group in groups.values() if len(group) > 1]
