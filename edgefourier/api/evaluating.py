@@ -102,7 +102,7 @@ def evaluate(
     ask : bool
         Whether the device chooses which labels it gets, at no more than that rate.
     teach : log, optional
-        Labelled rows that the device is first taught.
+        Labelled rows that the device is first taught. A label that is new takes a spare class, and is scored too.
     healthy : label or list of labels, optional
         For a model of normal running, those that are no faults. By default ok, normal, healthy, good, 0 and False.
     report : path, optional
@@ -125,8 +125,6 @@ def evaluate(
         require_no_labels(label_every or ask)
         rows = open_for(model, find_for(model, log, y, read, "score"), None, read, named.texts)
         return evaluate_events(model, taught, rows, named.labels, report, progress)
-    if named != Classes.of(model):
-        raise EdgefourierError("--teach names a class that the model lacks, which only predict can answer by its name")
     if model._contents.regimes is not None:
         if label_every or ask:
             raise EdgefourierError(
@@ -145,8 +143,8 @@ def evaluate(
 
         others = (rate for rate in _REPORTED_RATES if rate != schedules[0].label_every)
         schedules += [replace(schedules[0], label_every=rate, ask=ask and rate > 0) for rate in others]
-    rows = open_for(model, find_for(model, log, y, read, "score"), None, read)
-    contents, answers, by_group = model._contents, Classes.of(model).labels, Groups()
+    rows = open_for(model, find_for(model, log, y, read, "score"), None, read, named.texts[: named.count])
+    contents, answers, classes, by_group = model._contents, named.labels, named.labels[: named.count], Groups()
     outcomes, watchers = Outcomes(len(answers)), list[Watcher]([by_group.add])
     watchers.append((familiar := Familiar()).add)
     if report is not None:
@@ -157,14 +155,15 @@ def evaluate(
     if report is not None and isinstance(rows, WindowLog):
         takes = Takes(rows.front_end.used_channels)
         rows = replace(rows, watch=takes.add)
-    trials = run_trials(bytes(model), counted(rows, "replaying", progress), schedules, watchers, taught.save())
+    blocks, spare = counted(rows, "replaying", progress), len(classes) - len(named.own)
+    trials = run_trials(bytes(model), blocks, schedules, watchers, taught.save(), spare)
     confusion = trials[0].confusion
     confusion.require_labels(rows.name, rows.schema.label)
     groups = by_group.scores(source.seen.groups if (source := source_of(rows)) else {})
     if report is not None:
         page = render(Findings(rows.name, model.summary, answers, trials, outcomes, groups, traits, takes))
         REPORT.write(report, page.encode("utf-8", "backslashreplace"))
-    accuracies, classes, (*known, unknown) = trials[0].accuracies(), model.classes, confusion.counts.tolist()
+    accuracies, (*known, unknown) = trials[0].accuracies(), confusion.counts.tolist()
     given = [at for at, column in enumerate(confusion.counts.T) if at < len(classes) or column.any()]
     return Evaluation(
         rows=confusion.rows,

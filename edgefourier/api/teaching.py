@@ -42,6 +42,12 @@ class Classes:
         own = as_values(self.own)
         return own + tuple(text if isinstance(own[0], str) else as_values([text])[0] for text in self.spare)
 
+    @property
+    def count(self) -> int:
+        """How many there are, up to the last spare one that has a name."""
+        last = max((at for at, text in enumerate(self.spare) if text != _unnamed(at)), default=-1)
+        return len(self.own) + last + 1
+
     def array(self, numbers: NDArray[np.uint8]) -> NDArray[Any]:
         """The labels of these classes. A spare one's text must not turn numbers into text."""
         labels = self.labels[: max(len(self.own), int(numbers.max(initial=0)) + 1)]

@@ -109,7 +109,8 @@ class Traits:
                 self._shares[term, factor.input] += 1 / len(factors)
 
     def add(self, block: Block, answers: Answers, _: object) -> None:
-        x, y, concepts = block.x[block.y >= 0], block.y[block.y >= 0], answers.concepts[block.y >= 0]
+        own = (block.y >= 0) & (block.y < len(self.rows))  # a class that was taught has no weights
+        x, y, concepts = block.x[own], block.y[own], answers.concepts[own]
         concepts = np.where(concepts < self._model.concepts, concepts, 0)  # for a device's own, the whole log's
         values, members = term_values(self._model.terms, x).T, np.eye(len(self.rows))[y].T
         self.rows += np.bincount(y, minlength=len(self.rows))

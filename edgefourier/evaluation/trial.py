@@ -1,6 +1,7 @@
 """A log replayed on a device, scored beside the baselines."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from edgefourier.evaluation.baselines import LastLabel
 from edgefourier.evaluation.metrics import Confusion
 from edgefourier.evaluation.schedule import Replay, Schedule
 from edgefourier.evaluation.timeline import Timeline
-from edgefourier.logs.schema import Block
+from edgefourier.logs.schema import UNLABELLED, Block
 from edgefourier.runtime import Answers, Runtime, check
 
 _MODEL, _FROZEN, _LAST_LABEL = "model", "frozen", "last_label"
@@ -21,22 +22,24 @@ Watcher = Callable[[Block, Answers, NDArray[np.uint8]], None]
 class Trial:
     """One device under one schedule. Every labelled row is scored, whether or not the device got its label."""
 
-    def __init__(self, model: bytes, schedule: Schedule) -> None:
+    def __init__(self, model: bytes, schedule: Schedule, taught: int = 0) -> None:
+        """The log may have `taught` of the spare classes too. They are scored, but take no feedback."""
         info = check(model)
+        self._own, classes = info.classes, info.classes + taught
         self.schedule = schedule
         self.labels_given = 0
         self._replay = Replay(model, schedule)
         self.runtime = self._replay.runtime
-        self.confusion = Confusion(info.classes, info.spare_classes)
+        self.confusion = Confusion(classes, info.spare_classes - taught)
         self.concepts = Timeline(info.concepts + info.places + 1)
         self._last_label = LastLabel(schedule.delay)
-        self._truths = Timeline(info.classes + 1)
-        self._truths_before_a_label = Timeline(info.classes + 1)
+        self._truths = Timeline(classes + 1)
+        self._truths_before_a_label = Timeline(classes + 1)
         self._hits = {name: Timeline(1) for name in (_MODEL, _FROZEN, _LAST_LABEL)}
 
     def run(self, block: Block, frozen: NDArray[np.uint8]) -> Answers:
         """`frozen` is what the model as loaded answers for these rows."""
-        answers = self._replay.run(block)
+        answers = self._replay.run(replace(block, y=np.where(block.y < self._own, block.y, UNLABELLED)))
         given = self._replay.runtime.given.clip(-1)
         if self.schedule.mistakes_only:
             given = np.where(given == answers.labels, -1, given)
@@ -80,9 +83,10 @@ def run_trials(
     schedules: Sequence[Schedule],
     watchers: Sequence[Watcher] = (),
     saved: bytes = b"",
+    taught: int = 0,
 ) -> list[Trial]:
     """A trial for each schedule, from any `saved` state, in one pass over the rows. The first is watched."""
-    trials, loaded = [Trial(model, schedule) for schedule in schedules], Runtime(model)
+    trials, loaded = [Trial(model, schedule, taught) for schedule in schedules], Runtime(model)
     for runtime in (loaded, *(trial.runtime for trial in trials)) if saved else ():
         runtime.restore(saved)
     for block in blocks:

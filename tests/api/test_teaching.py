@@ -55,6 +55,17 @@ def test_a_new_label_takes_the_spare_class_until_it_is_forgotten():
     assert device.predict(features(rows).iloc[0]).label == "clap"
 
 
+@pytest.mark.parametrize("label_every", [0, 1])
+def test_evaluate_scores_a_class_that_it_was_taught(tmp_path, label_every):
+    examples, rows = wearer(20, poses=POSES)[:25], wearer(20, poses=POSES)[25:]
+    report = tmp_path / "page.html" if label_every else None
+    scores = edgefourier.evaluate(pose_model(), rows, teach=examples, label_every=label_every, report=report)
+    answers = taught(20).replay(rows, **{} if label_every else {"y": [None] * len(rows), "ignore": "pose"}).label
+    assert scores.accuracy == np.mean(answers == rows.pose) and not scores.unknown_labels
+    assert scores.recall["wave"] == np.mean(answers[rows.pose == "wave"] == "wave") > 0.9
+    assert report is None or "wave as wave" in report.read_text("utf-8")
+
+
 def test_labels_that_are_numbers_stay_numbers_beside_a_spare_class():
     device = Device(edgefourier.pack(steps([1, 2]), spare_classes=2))
     device.teach([500], 7)

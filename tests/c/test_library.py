@@ -51,6 +51,7 @@ def test_the_library_has_the_package_s_version(root):
     assert f'#define EDGEF_VERSION "{version}"' in (RUNTIME / "edgefourier.h").read_text()
 
 
+@pytest.mark.slow
 def test_cppcheck_finds_nothing(need, root):
     need("cppcheck")
     run("cppcheck", "--enable=warning,portability", "--std=c99", "--error-exitcode=1", "-U__AVR__", SOURCE)
