@@ -190,6 +190,15 @@ def test_a_file_is_read_once_although_a_listing_gives_no_file_numbers_as_on_wind
     assert find_logs([path, tmp_path]) == [path]
 
 
+@pytest.mark.posix
+def test_a_link_to_a_folder_is_left_out_aloud(tmp_path):
+    own, linked = write(tmp_path / "logs" / "a.csv", ""), write(tmp_path / "elsewhere" / "b.csv", "")
+    (link := own.parent / "more").symlink_to(linked.parent)
+    with pytest.warns(EdgefourierWarning, match="more, which is a link"):
+        assert find_logs([own.parent]) == [own]
+    assert find_logs([link]) == [link / "b.csv"]
+
+
 def test_reading_text_imports_no_heavy_library(tmp_path, root):
     heavy = {"python_calamine", "pyarrow.parquet", "pandas"}
     script = f"import sys, edgefourier.logs as l; l.read_log(sys.argv[1]); print({heavy} & set(sys.modules))"

@@ -200,6 +200,15 @@ def test_a_recording_past_its_limit_is_not_parsed(take, monkeypatch, kind, limit
         read_log(f"a.{kind}")
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [("]]", "],]", "line 1 column"), ('"sensors"', '"axes"', "it has no 'sensors'"), ("[3,", '["ERR",', "'ERR'")],
+)
+def test_a_damaged_recording_is_refused_with_its_fault(take, old, new, cause):
+    with pytest.raises(EdgefourierError, match=cause):
+        take({"a.json": json.dumps(recording([[1, 2], [3, 4]])).replace(old, new)}, labelled=False)
+
+
 def workbook(rows=200):
     book = openpyxl.Workbook()
     for row in [["v", "label"], *([at % 7 + 0.5, "ab"[at % 2]] for at in range(rows))]:

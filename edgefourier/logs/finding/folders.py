@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgefourier.errors import EdgefourierError, EdgefourierWarning
+from edgefourier.errors import EdgefourierError, EdgefourierWarning, warn
 from edgefourier.logs.cells import composed
 from edgefourier.logs.formats.foreign import DATA_EXTENSIONS, refuse_foreign
 from edgefourier.logs.formats.opening import FORMATS, extension, open_file
@@ -69,6 +69,8 @@ def _walk(folder: str) -> Iterator[str]:
             yield from _walk(path)
         elif entry.is_file():
             yield path
+        elif entry.is_dir():
+            warn(f"left out {path}, which is a link to a folder; name it to use it")
 
 
 def _choose_logs(folder: str, options: ReadOptions, pattern: str | None) -> tuple[list[str], list[str]]:
