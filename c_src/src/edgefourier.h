@@ -39,13 +39,13 @@
 #define EDGEF_MISSING (-2147483647 - 1) /* for edgef_from_integers */
 
 /* The parts of a model, and of a saved state. Each but the core has a switch in edgefourier_config.h. */
-#define EDGEF_PART_SIGNAL 1u /* rows from raw samples */
-#define EDGEF_PART_TEACH 2u  /* classes from examples */
-#define EDGEF_PART_EVENTS 4u /* firing once for each event */
+#define EDGEF_PART_SIGNAL 1u  /* rows from raw samples */
+#define EDGEF_PART_TEACH 2u   /* classes from examples */
+#define EDGEF_PART_EVENTS 4u  /* firing once for each event */
 #define EDGEF_PART_REGIMES 8u /* the regimes of normal running */
 #define EDGEF_PART_BOUNDS 16u /* telling an input that is unlike the log's, and alarms */
-#define EDGEF_PART_POOL 32u  /* concepts of the device's own */
-#define EDGEF_PART_CORE 128u /* the concepts, and what feedback teaches them */
+#define EDGEF_PART_POOL 32u   /* concepts of the device's own */
+#define EDGEF_PART_CORE 128u  /* the concepts, and what feedback teaches them */
 
 /* Whether an answer says how unfamiliar its row is. Without that it lacks the fields, so firmware cannot ask in vain. */
 #if EDGEF_BOUNDS || EDGEF_TEACH || EDGEF_REGIMES
@@ -76,7 +76,7 @@ typedef enum {
 typedef struct {
     uint32_t identity;     /* checksum of all that is executed; names are left out */
     uint32_t schema;       /* fingerprint of how inputs, categories and classes are numbered */
-    uint32_t axes;         /* fingerprint of what is taught on, axes or scales: that carries over between models that share it */
+    uint32_t axes;         /* fingerprint: examples and regimes carry over between models that share it. 0 if it has neither */
     uint32_t ram_bytes;    /* exactly what edgef_load needs */
     uint32_t saved_bytes;  /* exactly what edgef_save writes */
     uint16_t inputs;       /* floats in a row */
@@ -178,7 +178,8 @@ edgef_status edgef_predict(edgef_answer *answer, const edgef *ef, const float *r
 
 /* Take a row as evidence of what is going on, without its label. Call it once for each row, in order, after the
  * row's prediction and before its feedback. It is also the clock by which labels become overdue: without it, what
- * they taught is never set aside. A teachable model passes over an unfamiliar row, here and in edgef_feedback. */
+ * they taught is never set aside. A teachable model passes over an unfamiliar row, here and in edgef_feedback.
+ * Every row still counts towards an alarm or an event, but only edgef_step tells of the event. */
 edgef_status edgef_observe(edgef *ef, const float *row, size_t inputs);
 
 /* Any class's estimated probability, where 255 is 1, or 0 if there is no such class. Call it straight after
@@ -197,7 +198,8 @@ void edgef_from_integers(float *row, const int32_t *readings, size_t inputs);
 /* Raise an answer's `alarm` once `rows` on end have a distance above `level` / 256 of the limit. After loading they are
  * 256 and 1, and no saved state holds them. A lower level is more sensitive. Neither may be 0.
  *
- * Every model of format 3 has bounds. They change no answer's label, and stop no learning. */
+ * It gives EDGEF_ERR_PART if the model has no bounds: it is of format 1 or 2, or its budgets left no room. Bounds change
+ * no answer's label, and stop no learning. */
 edgef_status edgef_set_alarm(edgef *ef, uint16_t level, uint16_t rows);
 
 #endif
@@ -309,8 +311,8 @@ edgef_status edgef_features(float *row, size_t inputs, edgef *ef);
 void edgef_restart(edgef *ef);
 
 /* Make an instant from readings in the log's units, as the host does, with no floating-point code: scale each, round
- * it, take away its offset and clip it to an int16_t. A NaN leaves its sample as it was, and so does a wild reading, four
- * times out of range or more. A log of integers that fit needs no such step; wider ones go through edgef_from_integers
+ * it, take away its offset and clip it to an int16_t. A NaN leaves its sample as it was, and in format 3 so does a wild reading,
+ * four times out of range or more. A log of integers that fit needs no such step; wider ones go through edgef_from_integers
  * first. */
 void edgef_from_floats(int16_t *samples, const edgef *ef, const float *readings);
 

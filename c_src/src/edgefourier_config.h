@@ -6,6 +6,9 @@
 #ifndef EDGEF_SIGNAL
 #define EDGEF_SIGNAL 1 /* rows from raw samples */
 #endif
+#ifndef EDGEF_FILTERS
+#define EDGEF_FILTERS 1 /* a front end's filters, which find shapes; a compiled model has its own */
+#endif
 #ifndef EDGEF_POOL
 #define EDGEF_POOL 1 /* keeping new concepts in RAM; without it, a model that has a pool runs with its correction alone */
 #endif

@@ -87,9 +87,8 @@ def c_files(
     """The text of each file of a bundle, by its path there. `switches` are those of the models that it joins."""
     values, (path, example) = _values(model, name, keep_names, compiled), _EXAMPLES[target]
     values |= {"target": target, "rate": rate, "version": __version__}
-    switches = (switches or {}) | {
-        name: ["tables"] * (not compiled) + [part.name for part in parts_on(model, unfamiliar)]
-    }
+    own = _table_switches(model, compiled) + [part.name for part in parts_on(model, unfamiliar)]
+    switches = (switches or {}) | {name: own}
     sources = filter(Path.is_file, sorted(RUNTIME.rglob("*")))
     files = {f"src/{each.relative_to(RUNTIME).as_posix()}": each.read_text("utf-8") for each in sources}
     files["src/edgefourier_config.h"] = render("config.h", parts=PARTS, switches=set().union(*switches.values()))
@@ -108,6 +107,12 @@ def parts_on(model: Model, unfamiliar: bool) -> list[Part]:
         raise EdgefourierError("a model of an older format cannot tell what is unfamiliar; pack it again")
     asks = unfamiliar or model.teaching is not None or model.regimes is not None
     return [part for part in model.parts if asks or part is not BOUNDS]
+
+
+def _table_switches(model: Model, compiled: bool) -> list[str]:
+    """Those of the code that reads a model's bytes."""
+    has_filters = model.front_end is not None and bool(model.front_end.filters)
+    return [] if compiled else ["tables"] + ["filters"] * has_filters
 
 
 def _rate(model: Model, given: float | None) -> float | None:
@@ -149,7 +154,7 @@ def _values(model: Model, name: str, keep_names: bool, compiled: bool) -> dict[s
         "data": data,
         "identity": identity(model),
         "newest_format": NEWEST_FORMAT,
-        "needed_switches": ["tables"] * (not compiled) + [part.name for part in model.parts if not part.is_skippable],
+        "needed_switches": _table_switches(model, compiled) + [own.name for own in model.parts if not own.is_skippable],
         "ram_bytes": (model.ram_bytes - sum(size for _, size in ram), ram),
         "saved_bytes": (records[CORE], [(part, records[part.tag]) for part in model.parts if part.tag in records]),
         "slot_bytes": _SECTOR_BYTES * math.ceil(2 * sum(records.values()) / _SECTOR_BYTES),

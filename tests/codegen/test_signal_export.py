@@ -9,6 +9,7 @@ from models import random_model, random_signal_model
 
 from edgefourier.codegen.bundles import export
 from edgefourier.errors import EdgefourierError
+from edgefourier.model import Status
 
 
 def example(folder, *flags, status=0):
@@ -24,6 +25,20 @@ def test_the_example_passes_its_self_test_and_answers_windows(need, tmp_path, se
     assert re.fullmatch(r"self-test passed\n(c\d, confidence \d+/255, concept \d\n){5}", example(tmp_path, *flags))
     header = (tmp_path / "src/model.efp.h").read_text()
     assert "MODEL_CHANNEL_S0 = 0" in header and "#define MODEL_RATE 50.0f" in header
+
+
+def test_only_tables_that_have_filters_are_built_with_them(need, tmp_path):
+    need("cc")
+    for seed, compiled, wanted in (0, True, 0), (6, False, 0), (0, False, 1):
+        export(random_signal_model(seed), tmp_path, compiled=compiled)
+        assert f"#define EDGEF_FILTERS {wanted} " in (tmp_path / "src/edgefourier_config.h").read_text()
+    (tmp_path / "check.c").write_text(
+        '#include "model.efp.h"\nint main(void) { static model_state state; return (int)model_load(&state); }\n'
+    )
+    include = f"-I{tmp_path}/src"
+    run("cc", "-DEDGEF_FILTERS=0", include, "-c", tmp_path / "src/edgefourier.c", "-o", tmp_path / "without.o")
+    run("cc", include, "check.c", "src/model.efp.c", "without.o", "-o", "check", cwd=tmp_path)
+    run(tmp_path / "check", status=Status.PART)
 
 
 def test_the_self_test_fails_on_a_faulty_front_end(need, tmp_path):

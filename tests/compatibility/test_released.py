@@ -38,6 +38,14 @@ def test_an_old_model_and_state_give_their_old_answers(kept):
     assert learnt(device.save(), kept) == learnt((kept / "after.efs").read_bytes(), kept)
 
 
+def test_an_old_state_replaces_all_that_a_running_device_had(kept):
+    fresh, running = edgefourier.Device(kept / "model.efp"), edgefourier.Device(kept / "model.efp")
+    running.replay(kept / "rows.csv")
+    running.step([0] * len(edgefourier.load(kept / "model.efp").summary.inputs))
+    assert fresh.restore(kept / "before.efs") and running.restore(kept / "before.efs")
+    assert running.save() == fresh.save()
+
+
 def test_a_device_that_an_old_release_pickled_has_its_state(kept):
     device = pickle.loads((kept / "device.pickle").read_bytes())
     assert learnt(device.save(), kept) == learnt((kept / "before.efs").read_bytes(), kept)

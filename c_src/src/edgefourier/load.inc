@@ -181,8 +181,8 @@ static const uint8_t *section_of(const uint8_t *model, unsigned part)
 #define CHECK_PART(name, tag)                                                         \
     if (parts_of(model) & tag) {                                                      \
         int32_t ram_bytes = check_##name##_part(info, model, section_of(model, tag)); \
-        if (ram_bytes == INVALID) {                                                   \
-            return EDGEF_ERR_FORMAT;                                                  \
+        if (ram_bytes < 0) {                                                          \
+            return (edgef_status)-ram_bytes;                                          \
         }                                                                             \
         info->ram_bytes += (uint32_t)ram_bytes;                                       \
     }

@@ -33,7 +33,7 @@ enum {
 };
 enum { FRAME_BYTES = 3 }; /* before a section: a marker or a tag, and its length */
 enum { MAX_SHIFT = 31 };
-#define INVALID (-1) /* in place of a size */
+enum { INVALID = -EDGEF_ERR_FORMAT, SWITCHED_OFF = -EDGEF_ERR_PART }; /* in place of a size */
 
 /* Tables are read a byte at a time, so at any alignment. */
 #define U8(pointer) ((unsigned)READ_BYTE(pointer))

@@ -37,7 +37,14 @@ static edgef_status restore_old_core(edgef *ef, const uint8_t *saved, size_t siz
     if (words.owner != owner_of_core_record(ef)) {
         return EDGEF_ERR_FOREIGN;
     }
-    return read_words(ef, &words, saved[AT_VERSION] == 1 ? ACTIVE : 0);
+    if (saved[AT_VERSION] != 1) {
+        return read_words(ef, &words, 0);
+    }
+    if ((status = read_words(ef, &words, ACTIVE)) == EDGEF_OK) {
+        ef->words[SILENCE] = ef->words[PACE] = 0;
+        ef->words[LABELS_SEEN] = BELIEVED;
+    }
+    return status;
 }
 
 static edgef_status restore_old_state(edgef *ef, const uint8_t *saved, size_t size)

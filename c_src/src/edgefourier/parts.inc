@@ -1,6 +1,6 @@
 /* The parts that are switched on. A part called NAME has a section in the model, an `edgef_part` in the handle, and
  *
- *     int32_t check_NAME_part(info, model, section)   validate the section and add to `info`: its RAM, or INVALID
+ *     int32_t check_NAME_part(info, model, section)   validate the section and add to `info`: its RAM, or a negated error
  *     void start_NAME_part(ef)                        set up that RAM
  *
  * Its RAM is whole uint32_t words, and holds no pointer, so that its size is the same on every chip. calls.inc says

@@ -110,7 +110,7 @@ static void start_signal_part(edgef *ef)
         signal->totals = (uint8_t)found.totals;
         signal->features = (uint16_t)(found.features - found.section);
         signal->band_totals = (uint8_t)found.band_totals;
-        signal->crossing = (uint8_t)first_crossing_level(found.section);
+        signal->crossing = (uint8_t)(EDGEF_FILTERS ? first_crossing_level(found.section) : 0);
         signal->ring = (uint16_t)(found.bands + TAPS * found.histories);
         signal->offsets = found.offsets == found.filters ? 0 : (uint16_t)(found.offsets - found.section);
         signal->filters = found.histories ? (uint16_t)(found.filters - found.section) : 0;
@@ -287,7 +287,7 @@ static COPIED void fold(edgef *ef, const int16_t *samples)
             *band = samples[channel];
         }
     }
-    if (signal->filters) {
+    if (EDGEF_FILTERS && signal->filters) {
         filter(signal, SECTION(ef, signal), samples);
     }
 }

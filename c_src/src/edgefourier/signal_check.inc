@@ -183,7 +183,7 @@ static int filters_are_valid(signal_layout *found, const uint8_t *end)
     const uint8_t *at = found->filters, *levels = levels_of(found->section);
     unsigned least = 0;
 
-    for (found->histories = 0; at != end; found->histories++) {
+    for (found->histories = 0; EDGEF_FILTERS && at != end; found->histories++) {
         unsigned level = U8(at + AT_FILTER_LEVEL), first, stop;
 
         if ((size_t)(end - at) < FILTER_BYTES || level > DEEPEST_FILTER || U16(at) < least) {
@@ -255,7 +255,7 @@ static int reading_is_valid(const signal_layout *found, const uint8_t *at, unsig
     if (total >= found->totals || first > last || last >= found->slices) {
         return 0;
     }
-    if (total < found->band_totals) {
+    if (!EDGEF_FILTERS || total < found->band_totals) {
         kind = band_kind(levels_of(found->section), total);
     } else {
         kind = response_kind(&level, found->filters, total - found->band_totals);
@@ -284,7 +284,13 @@ static int32_t check_signal_part(edgef_info *info, const uint8_t *model, const u
 {
     signal_layout found;
 
-    if (!lay_out(&found, section, U16(model + AT_INPUTS)) || !features_are_valid(&found)) {
+    if (!lay_out(&found, section, U16(model + AT_INPUTS))) {
+        return INVALID;
+    }
+    if (!EDGEF_FILTERS && found.filters != END_OF(section)) {
+        return SWITCHED_OFF;
+    }
+    if (!features_are_valid(&found)) {
         return INVALID;
     }
     info->hop = (uint16_t)U16(section + AT_HOP_LENGTH);

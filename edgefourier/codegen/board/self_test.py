@@ -30,7 +30,8 @@ def digest_of(twin: Twin, steps: bytes) -> int:
             examples.teach(row, step % len(examples.sums))
         if regimes := twin.part("regimes"):
             regimes.teach(row, 0)
-        twin.feedback(row, step % core.classes)
+        elif not twin.part("events"):  # Firmware for alarms or events gets no labels, so it need not link their code.
+            twin.feedback(row, step % core.classes)
     return digest
 
 

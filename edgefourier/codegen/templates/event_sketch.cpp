@@ -31,24 +31,7 @@ static unsigned long read_at;
 {% endif %}
 {% include "print_class.cpp" %}
 
-void setup()
-{
-    Serial.begin(9600);
-    while (!{{ name }}_self_test(&state, row) || {{ name }}_load(&state) != EDGEF_OK) {
-        Serial.println(F("self-test failed"));
-        delay(1000);
-    }
-    Serial.println(F("self-test passed"));
-    {{ name }}_set_eagerness(&state, EXAMPLE_EAGERNESS);
-{% if model.teaching %}
-    pinMode(EXAMPLE_BUTTON, INPUT_PULLUP);
-    {{ name }}_store_restore(&state, &store);
-    if (!{{ name }}_examples(&state, EXAMPLE_TAUGHT)) {
-        Serial.println(F("no examples: press the button, and then make the new gesture"));
-    }
-{% endif %}
-    read_at = micros();
-}
+{% include "setup.cpp" %}
 
 // This polls, which suits a slow sensor. Where an answer takes longer than a period, take readings in an interrupt.
 void loop()

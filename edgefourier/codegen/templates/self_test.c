@@ -1,3 +1,4 @@
+{% set takes_labels = not (model.regimes or model.firing) %}
 /* ---- The self-test: a digest of what the model answers and learns ---- */
 
 /* From a row that is all missing, each step sets one input (2 bytes) to a float (4). */
@@ -48,7 +49,7 @@ int {{ name }}_self_test({{ name }}_state *state, float row[{{ NAME }}_INPUTS])
     for (size_t i = 0; i < {{ NAME }}_INPUTS; i++) {
         row[i] = value.number;
     }
-    for (unsigned step = 0, label = 0{{ ", taught = 0" if model.teaching else "" }}; step < sizeof test_steps; step += 6) {
+    for (unsigned step = 0{{ ", label = 0" if takes_labels else "" }}{{ ", taught = 0" if model.teaching else "" }}; step < sizeof test_steps; step += 6) {
         edgef_answer answer;
 
         value.bits = big_endian(test_steps + step + 2, 4);
@@ -71,8 +72,10 @@ int {{ name }}_self_test({{ name }}_state *state, float row[{{ NAME }}_INPUTS])
 {% elif model.regimes %}
         {{ name }}_teach(state, row, 0);
 {% endif %}
+{% if takes_labels %}
         {{ name }}_feedback(state, row, label, 0);
         label = label + 1 < {{ NAME }}_CLASSES ? label + 1 : 0;
+{% endif %}
     }
 {% for off, expected in digests %}
 {% if not loop.last %}

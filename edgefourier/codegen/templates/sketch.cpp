@@ -48,36 +48,7 @@ static int read_label()
 {% include "print_class.cpp" %}
 
 {% endif %}
-void setup()
-{
-    Serial.begin(9600);
-    while (!{{ name }}_self_test(&state, row) || {{ name }}_load(&state) != EDGEF_OK) {
-        Serial.println(F("self-test failed"));
-        delay(1000);
-    }
-    Serial.println(F("self-test passed"));
-{% if model.teaching %}
-    pinMode(EXAMPLE_BUTTON, INPUT_PULLUP);
-    {{ name }}_store_restore(&state, &store);
-    if (!{{ name }}_examples(&state, EXAMPLE_TAUGHT)) {
-        Serial.println(F("no examples: hold the button to teach"));
-    }
-{% elif model.regimes %}
-    pinMode(EXAMPLE_BUTTON, INPUT_PULLUP);
-    {{ name }}_store_restore(&state, &store);
-    {{ name }}_set_alarm(&state, 256, 3); // past the limit, three times running
-    if (!{{ name }}_examples(&state, 0)) {
-        Serial.println(F("no regimes of its own: press the button to learn"));
-    }
-{% else %}
-    if ({{ name }}_store_restore(&state, &store) == EDGEF_OK) {
-        Serial.println(F("going on from the saved state"));
-    }
-{% endif %}
-{% if paced %}
-    read_at = micros();
-{% endif %}
-}
+{% include "setup.cpp" %}
 
 {% if paced %}
 // This polls, which suits a slow sensor. Where an answer takes longer than a period, take readings in an interrupt.
