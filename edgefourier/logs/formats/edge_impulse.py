@@ -29,10 +29,10 @@ def open_edge_impulse(file: Text) -> Reader:
         values = np.array(rows, np.float64).reshape(len(rows), len(names))
         interval = float(payload.get("interval_ms", 0))
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError, cbor2.CBORError) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)[:100]
+        cause = {KeyError: f"it has no {error}", TypeError: "it is laid out otherwise"}.get(type(error), str(error))
         raise EdgefourierError(
-            f"{file.name} is not a recording from Edge Impulse, with a payload of sensors and their values ({cause}); "
-            "save the log as CSV, or as .jsonl with a row on each line"
+            f"{file.name} is not a recording from Edge Impulse, with a payload of sensors and their values "
+            f"({cause:.100}); save the log as CSV, or as .jsonl with a row on each line"
         ) from error
     chunks = [Chunk(list(values.T.copy()), range(1, len(values) + 1))] * bool(len(values))
     rates = {file.name: 1000 / interval} if interval > 0 else {}
