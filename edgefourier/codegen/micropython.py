@@ -42,7 +42,20 @@ def _joined(modules: list[Any]) -> dict[str, str]:
     bodies = []
     for module in modules:
         source = inspect.getsource(module)
-        head = list(takewhile(lambda node: isinstance(node, _HEAD), ast.parse(source).body))
+        lines, body = source.split("\n"), ast.parse(source).body
+        head = list(takewhile(lambda node: isinstance(node, _HEAD), body))
+        for node in reversed(body):
+            if constants := _constants(node, module):
+                lines[node.lineno - 1 : node.end_lineno] = constants
         imports |= {ast.unparse(node) for node in head if isinstance(node, ast.Import)}
-        bodies.append("\n".join(source.split("\n")[head[-1].end_lineno :]).strip())
+        bodies.append("\n".join(lines[head[-1].end_lineno :]).strip())
     return {"imports": "\n".join(sorted(imports)), "runtime": "\n\n\n".join(bodies)}
+
+
+def _constants(node: ast.stmt, module: Any) -> list[str]:
+    """An assignment of whole numbers to private names as MicroPython's constants, which take no heap and no look-up."""
+    targets = ast.walk(node.targets[0]) if isinstance(node, ast.Assign) else ()
+    values = {target.id: getattr(module, target.id) for target in targets if isinstance(target, ast.Name)}
+    if not all(name.startswith("_") and type(value) is int for name, value in values.items()):
+        return []
+    return [f"{name} = const({value})" for name, value in values.items()]

@@ -114,6 +114,12 @@ static COPIED unsigned count_taught(const edgef *ef, unsigned label)
 
 /* ---- Rows, once their terms are in the scratch RAM ---- */
 
+/* Inlined, its loop would run short of registers on a small core. */
+OWN_FRAME static int32_t sum_on_axis(const uint8_t *weights, const int8_t *values, size_t count)
+{
+    return dot(weights, values, count);
+}
+
 static int is_out_of_bounds(const edgef *ef, const float *row)
 {
     const uint8_t *end = END_OF(SECTION(ef, teach));
@@ -134,7 +140,7 @@ static void locate(edgef *ef, const float *row)
 
     *position++ = 1; /* what an example adds to the count */
     for (unsigned a = TEACHING(ef, AT_AXIS_COUNT); a--; at += TEACHING(ef, AT_SPAN)) {
-        int32_t sum = dot(at, VALUES(ef), TEACHING(ef, AT_SPAN));
+        int32_t sum = sum_on_axis(at, VALUES(ef), TEACHING(ef, AT_SPAN));
 
         sum += (int32_t)CENTRE << AXIS_SHIFT(ef);
         sum = sum < 0 ? 0 : sum >> AXIS_SHIFT(ef);

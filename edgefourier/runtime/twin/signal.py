@@ -70,13 +70,22 @@ class Sampler(TwinPart):
         """
         if len(readings) != len(self._samples):
             raise ValueError(f"an instant has {len(self._samples)} readings, not {len(readings)}")
-        singles = array.array("f", [float("nan") if reading is None else reading for reading in readings])
-        for channel in range(len(singles)):
-            if not math.isnan(singles[channel]):
-                sample = _scaled(singles[channel], self.exponents[channel]) - self.offsets[channel]
-                if abs(sample) < _WILD or not self._has_offsets:
-                    self._samples[channel] = max(-32768, min(sample, 32767))
+        self._scale(array.array("f", [float("nan") if reading is None else reading for reading in readings]))
         return self.push_samples(self._samples)
+
+    def _scale(self, singles: Sequence[float]) -> None:
+        """Each step is exact in single precision, and halves round away from zero.
+
+        Within `push`, so many locals would put that frame on MicroPython's heap, where it slows every allocation.
+        """
+        samples, exponents, offsets, ldexp = self._samples, self.exponents, self.offsets, math.ldexp
+        for channel, single in enumerate(singles):
+            if single == single:
+                twice = ldexp(-single if single < 0 else single, exponents[channel] + 1)
+                magnitude = (int(twice) + 1) >> 1 if twice < 2147483648.0 else 1 << 30
+                sample = (-magnitude if single < 0 else magnitude) - offsets[channel]
+                if -_WILD < sample < _WILD or not self._has_offsets:
+                    samples[channel] = -32768 if sample < -32768 else 32767 if sample > 32767 else sample
 
     def push_samples(self, samples: list[int]) -> list[int] | None:
         """The same for an instant that is already scaled."""
@@ -166,12 +175,6 @@ def _respond(values: list[int], walsh: int) -> int:
         sign = -1 if walsh & 1 else 1
         values, walsh = [values[at] + sign * values[at + 1] for at in range(0, len(values), 2)], walsh >> 1
     return values[0]
-
-
-def _scaled(reading: float, exponent: int) -> int:
-    """Rounded with halves away from zero, and at most 2**30. Each step is exact in single precision."""
-    magnitude = (int(min(math.ldexp(abs(reading), exponent + 1), 2.0**31)) + 1) >> 1
-    return -magnitude if reading < 0 else magnitude
 
 
 def _top_bit(magnitude: int) -> int:
