@@ -70,10 +70,17 @@ class AnswerReader:
     def one(self, answer: bytes) -> Prediction:
         label, confidence, concept, _, distance, limit, farthest, alarm, _, _, fires = _FIELDS.unpack_from(answer)
         named = ALARM if alarm and self._alarms else self._labels[label]
-        if not self._judges:
-            return Prediction(named, confidence / FULL_CONFIDENCE, concept, event=named if fires else None)
-        judged = distance / (limit or 1), self._inputs[min(farthest, len(self._inputs) - 1)], bool(alarm)
-        return Prediction(named, confidence / FULL_CONFIDENCE, concept, *judged, named if fires else None)
+        prediction = object.__new__(Prediction)  # A frozen dataclass's __init__ would double the time of a row.
+        vars(prediction).update(
+            label=named,
+            confidence=confidence / FULL_CONFIDENCE,
+            concept=concept,
+            unfamiliar=distance / (limit or 1) if self._judges else None,
+            farthest=self._inputs[farthest] if self._judges and farthest < len(self._inputs) else None,
+            alarm=alarm > 0,
+            event=named if fires else None,
+        )
+        return prediction
 
     def many(self, parts: list[NDArray[np.void]]) -> Predictions:
         """From runs of `ANSWER`s."""
