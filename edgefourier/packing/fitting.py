@@ -27,6 +27,7 @@ from edgefourier.packing.recipe import Recipe, assemble, fastest_rate
 from edgefourier.packing.regression import Matrix, Misfit, Targets, fit_concept, fit_gates, fit_whole
 from edgefourier.packing.spectra import sign, strongest_terms
 from edgefourier.packing.trees import tree_terms
+from edgefourier.signals.variation import regrouped
 
 # What a byte must earn, in nats.
 _PRICE = 0.5  # a term then needs about what the best of some hundred candidates gains by luck
@@ -70,6 +71,7 @@ class Fitter:
                 self._x[at % _BLANKED :: _BLANKED, at] = np.nan
         self._targets = Targets.of(sample.block.y[labelled], len(budget.schema.classes), options.balance)
         self._without, self._variations = options.without, options.variations
+        self._groups = None if sample.block.groups is None else sample.block.groups[labelled]
         self._plain_price = _SPARE_PRICE if options.inputs_are_chosen else _PLAIN_PRICE
         starts = np.unique(np.searchsorted(labelled, sample.starts).clip(max=len(labelled) - 1))
         self._chain = Chain(len(labelled), starts)
@@ -123,6 +125,8 @@ class Fitter:
             copied, changes = self._variations.of(targets.y)
             rows = np.concatenate([np.arange(real), copied])
             x, some, targets = np.vstack([x, x[copied] + changes]), some[rows], targets[rows]
+            if self._groups is not None and not concepts.any():  # concepts are there to follow groups' offsets
+                x = regrouped(x, targets.y, self._groups[some])
         order = np.argsort(concepts[some], kind="stable")
         x, targets = np.asfortranarray(x[order]), targets[order]
         firsts = np.flatnonzero(np.diff(concepts[some[order]], prepend=-1))

@@ -86,7 +86,7 @@ def window_rows(
     if like is None or like.front_end is None:
         selection = _select(blank, sample, schema, options, time, engine)
     else:
-        selection = kept(renamed(like.front_end, blank), _windows(sample, blank), sample.y)
+        selection = kept(renamed(like.front_end, blank), _windows(sample, blank), sample)
     front_end = selection.front_end
     tell(describe_windows(front_end, tally))
     takes = found.label_changes < 2 * tally.recordings

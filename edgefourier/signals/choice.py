@@ -41,19 +41,29 @@ class Chooser:
         ordered, tail = np.sort(self.values[:count].T, axis=1), int(_TAIL * count)
         self.values.clip(ordered[:, tail], ordered[:, -1 - tail], out=self.values)
         self.holds_rest = np.array([feature.holds_rest for feature in self.features])
+        self._is_ratio = np.array([feature.over is not None for feature in self.features])
         self._prices = Prices(blank.framing, self.features, each, allowance)
         numbers = {feature: at for at, feature in enumerate(self.features)} if broad else {}
         self._outline = [numbers[feature] for feature in outline(blank.framing, channels)] if broad else []
 
-    def choose(self, y: NDArray[np.int32], sessions: NDArray[np.int64], with_rest: bool) -> list[int]:
+    def choose(
+        self,
+        y: NDArray[np.int32],
+        sessions: NDArray[np.int64],
+        with_rest: bool,
+        only_ratios: bool = False,
+        trust: float = 1,
+    ) -> list[int]:
         """Forward selection by Wilks' lambda against the share of the allowance that a feature takes, best first.
 
         It stops when nothing more fits, or when all classes are amply far apart. Windows with a negative class have no
-        say. Only `with_rest` may a feature depend on a channel's resting level.
+        say. Only `with_rest` may a feature depend on a channel's resting level. With `only_ratios`, none that is
+        chosen for these classes depends on loudness. `trust` is the share to keep of the covariance between sessions.
         """
         ledger, known, allowed = Ledger(self._prices), y[self._origins] >= 0, with_rest | ~self.holds_rest
         origins, ridge = self._origins[known], ridge_for(int(np.sum(y >= 0)))
-        separation = _Separation(self.values[known], y[origins], sessions[origins], ridge)
+        separation = _Separation(self.values[known], y[origins], sessions[origins], ridge, trust)
+        wanted = allowed & self._is_ratio if only_ratios else allowed
         chosen: list[int] = []
 
         def buy(feature: int) -> None:
@@ -62,7 +72,7 @@ class Chooser:
             chosen.append(feature)
 
         while len(chosen) < _LEAST_FEATURES or separation.least_distance() < _AMPLE:
-            worth = allowed * (separation.gains() + (0 if chosen else 1e-9)) / ledger.shares() ** _COST_POWER
+            worth = wanted * (separation.gains() + (0 if chosen else 1e-9)) / ledger.shares() ** _COST_POWER
             if worth[best := int(worth.argmax())] <= 0:
                 break
             buy(best)
@@ -76,7 +86,7 @@ class _Separation:
     """Each feature's class means and noise, less what the chosen ones explain: a pivoted Cholesky factorisation."""
 
     def __init__(
-        self, values: NDArray[np.float32], y: NDArray[np.int32], sessions: NDArray[np.int64], ridge: float
+        self, values: NDArray[np.float32], y: NDArray[np.int32], sessions: NDArray[np.int64], ridge: float, trust: float
     ) -> None:
         """`values` is windows by features, and is overwritten."""
         _, classes, self._counts = np.unique(y, return_inverse=True, return_counts=True)
@@ -84,12 +94,14 @@ class _Separation:
         means = np.array([_add_mean(values, rows, -1) for rows in members(classes)], np.float64)
         means = (means - self._counts @ means / len(y)).T * np.sqrt(self._counts)
         total = np.einsum("ij,ij->j", values, values) + np.einsum("ij,ij->i", means, means)
-        for rows in members(cells):
-            _add_mean(values, rows, _SESSION_WEIGHT**0.5 - 1)
+        between = sum(
+            len(rows) * _add_mean(values, rows, (_SESSION_WEIGHT * trust) ** 0.5 - 1) ** 2 for rows in members(cells)
+        )
         scales = 1 / np.sqrt(np.maximum(total, 1e-6))
         values *= scales.astype(np.float32)
         self._noise, self._means = values, means * scales[:, None]
         self._variances = (1 + _NOISE_RIDGE) * np.einsum("ij,ij->j", values, values).astype(np.float64) + ridge
+        self._variances += _SESSION_WEIGHT * (1 - trust) * between * scales**2
         self._factor, self._taken = np.empty((64, len(means)), np.float32), 0
         self._scatter = np.zeros((len(self._counts),) * 2)
 

@@ -11,13 +11,13 @@ from edgefourier.signals.costs import Cost, instructions
 from edgefourier.signals.front_end import FrontEnd
 from edgefourier.signals.loudness import lively_channels, with_loudness
 from edgefourier.signals.scale import without_wild
-from edgefourier.signals.variation import Variations, varied
+from edgefourier.signals.variation import Variations, trust_in, varied
 
 _FOLDS, _FOLD_WINDOWS = 3, 2048
 _ROOM_TO_WATCH = 1024  # bytes; a smaller budget spares none for channels that only tell a stuck sensor
 _TOLD_APART = 0.8  # the share of each class that movement must get right
 _TOLD_APART_IN_GROUPS = 0.9  # more, since each group is a new mounting, and choosing counts what differs as noise
-_MENDED = 0.2  # the share of movement's mistakes that the resting level must put right, unless groups keep it in check
+_MENDED = 0.2  # the share of held-out mistakes that another kind of feature must put right
 _NOISE_RIDGE = 0.15
 
 
@@ -41,20 +41,22 @@ def select(
     """The best features of how the signal moves or, where those fail on held-out takes, of its resting level too.
 
     A resting level says how the sensor was mounted, or what the weather was, so it is a last resort however well it
-    tells the log's classes apart. `marks` has each window's class, group and take, in the order of time.
+    tells the log's classes apart. Loudness, too, may say only who spoke or how near, so ratios alone are used if they
+    clearly do better on held-out groups. `marks` has each window's class, group and take, in the order of time.
     """
     y, sessions = marks.y, marks.takes if marks.groups is None else marks.groups
     assert sessions is not None
     samples = _samples(blank, windows)
     chooser, folds = Chooser(blank, samples, each, allowance, broad), _deal(y, sessions)
+    trust = trust_in(marks.groups)
 
-    def hits(with_rest: bool, chosen: list[int] | None = None) -> NDArray[np.bool_]:
+    def hits(with_rest: bool, only_ratios: bool = False, chosen: list[int] | None = None) -> NDArray[np.bool_]:
         """Which windows are right when held out. Unless features are `chosen`, each fold chooses its own."""
         right = np.zeros(len(y), np.bool_)
         for held in (folds == fold for fold in range(_FOLDS)):
             if held.any() and len(np.unique(y[~held])) > 1:
                 known = np.where(held, UNLABELLED, y)
-                features = chosen or chooser.choose(_thinned(known), sessions, with_rest)
+                features = chosen or chooser.choose(_thinned(known), sessions, with_rest, only_ratios, trust)
                 right[held] = _discriminate(chooser.values[: len(y), features], known) == y[held]
         return right
 
@@ -64,30 +66,39 @@ def select(
     enough = _TOLD_APART_IN_GROUPS if remounted else _TOLD_APART
     if any(fair[y == label].mean() < enough for label in np.unique(y[judged])):
         resting = hits(True)
-        mended, broken = np.count_nonzero(resting & ~fair), np.count_nonzero(fair & ~resting)
-        # The root is a standard error of the lead, as in McNemar's test.
-        lead = max(_MENDED * np.count_nonzero(~fair & judged), 1.5 * np.sqrt(mended + broken))
-        if with_rest := remounted or bool(mended - broken >= lead):
+        if with_rest := remounted or _mends(resting, fair, judged):
             fair = resting
-    chosen = chooser.choose(y, sessions, with_rest)
+    only_ratios = False
+    if remounted and not fair[judged].all():
+        relative = hits(with_rest, only_ratios=True)
+        if only_ratios := _mends(relative, fair, judged):
+            fair = relative
+    chosen = chooser.choose(y, sessions, with_rest, only_ratios, trust)
     commonest = np.bincount(y).max()
-    lead, flattered = (max(own.sum() - commonest, 0) + 1 for own in (fair, hits(with_rest, chosen)))
+    lead, flattered = (max(own.sum() - commonest, 0) + 1 for own in (fair, hits(with_rest, chosen=chosen)))
     front_end = blank.with_features(chooser.features[at] for at in chosen)
     front_end, watching = with_loudness(front_end), with_loudness(front_end, lively_channels(front_end, windows))
     time = instructions(watching) + each.instructions * len(watching.features)
     if time <= allowance.instructions and min(allowance.flash, allowance.ram) >= _ROOM_TO_WATCH:
         front_end = watching
     share = float(min(lead / flattered, 1))
-    return Selection(front_end, _variations(front_end, samples, y), float(commonest / len(y)), share)
+    return Selection(front_end, _variations(front_end, samples, marks), float(commonest / len(y)), share)
 
 
-def kept(front_end: FrontEnd, windows: NDArray[np.float32], y: NDArray[np.int32]) -> Selection:
+def kept(front_end: FrontEnd, windows: NDArray[np.float32], marks: Block) -> Selection:
     """For a model that must keep the front end of the one that it replaces."""
-    return Selection(front_end, _variations(front_end, _samples(front_end, windows), y))
+    return Selection(front_end, _variations(front_end, _samples(front_end, windows), marks))
 
 
-def _variations(front_end: FrontEnd, samples: NDArray[np.int16], y: NDArray[np.int32]) -> Variations:
-    copies, origins = varied(samples)
+def _mends(hits: NDArray[np.bool_], others: NDArray[np.bool_], judged: NDArray[np.bool_]) -> bool:
+    """Whether it puts right a good share of the others' mistakes, and that is beyond chance by McNemar's test."""
+    mended, broken = np.count_nonzero(hits & ~others), np.count_nonzero(others & ~hits)
+    return bool(mended - broken >= max(_MENDED * np.count_nonzero(~others & judged), 1.5 * np.sqrt(mended + broken)))
+
+
+def _variations(front_end: FrontEnd, samples: NDArray[np.int16], marks: Block) -> Variations:
+    """However many windows there are, groups are few, so each of theirs gets a shifted copy."""
+    y, (copies, origins) = marks.y, varied(samples, least=int(marks.groups is not None))
     rows, copied = front_end.measure(front_end.features, copies).T, origins[len(y) :]
     return Variations(rows[len(y) :] - rows[copied], y[copied], len(copied) / max(len(y), 1))
 

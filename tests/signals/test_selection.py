@@ -8,6 +8,7 @@ from takes import PACES, shaking, write_takes
 
 import edgefourier
 from edgefourier.errors import EdgefourierWarning
+from edgefourier.signals.variation import regrouped
 
 MOUNTS = np.array([[0, 0, 4096], [500, 0, 4060], [0, -500, 4060]])
 
@@ -74,3 +75,25 @@ def test_a_shape_is_learnt_from_ten_takes_wherever_it_lies():
 
     model, (x, y) = edgefourier.pack(*takes(20), hop=150, label_every=0), takes(300)
     assert np.mean(edgefourier.predict(model, x).label == y) > 0.95
+
+
+def test_a_few_groups_keep_how_far_they_differ_but_not_in_which_features_together():
+    random, y = np.random.default_rng(0), np.arange(4000, dtype=np.int32) % 2
+
+    def regrouped_with(count):
+        groups = np.arange(4000) // 2 % count
+        x = (random.normal(0, 10, count)[groups] + 100 * y)[:, None].repeat(2, axis=1).astype(np.float32)
+        return x[y == 1], regrouped(x, y, groups)[y == 1]
+
+    x, few = regrouped_with(4)
+    assert np.allclose(few.mean(axis=0), x.mean(axis=0), atol=1) and np.allclose(few.std(axis=0), x.std(axis=0), 0.1)
+    assert np.corrcoef(few.T)[0, 1] < 0.3 and np.corrcoef(regrouped_with(500)[1].T)[0, 1] > 0.95
+    assert np.array_equal(*regrouped_with(1))
+
+
+@pytest.mark.slow
+def test_classes_that_differ_only_in_loudness_are_told_apart_in_a_new_group():
+    random, y, groups = np.random.default_rng(0), np.arange(400) % 2, np.arange(400) // 80
+    x = np.rint(random.normal(0, 100, (400, 64, 2)) * (3**y * random.uniform(0.8, 1.25, 5)[groups])[:, None, None])
+    model = edgefourier.pack(x[groups < 4], y[groups < 4], group=groups[groups < 4], label_every=0)
+    assert np.mean(edgefourier.predict(model, x[groups == 4]).label == y[groups == 4]) > 0.95
