@@ -70,6 +70,10 @@ class BurstFinder:
             bursts.append(burst)
         return bursts
 
+    def weighted(self, x: NDArray[np.float32]) -> NDArray[np.float64]:
+        """Samples scaled so that all channels that move count alike."""
+        return np.asarray(x * np.sqrt(self._weights))
+
     def _settle(self, span: int, takes: list[NDArray[np.float32]], background: list[NDArray[np.float32]]) -> None:
         own = [_variances(take, span) for take in takes]
         still = [_variances(gap, span) for gap in background if len(gap) > span]

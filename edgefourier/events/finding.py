@@ -16,8 +16,10 @@ from numpy.typing import NDArray
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.events.bursts import MOST_PARTS, Burst, BurstFinder, strongest
 from edgefourier.events.clips import Clip, Event
+from edgefourier.events.lasting import LONGEST, comes_to_rest, lasts
 from edgefourier.logs.schema import UNLABELLED
 from edgefourier.signals.framing import MAX_WINDOW
+from edgefourier.signals.hint import USUAL_WINDOW
 from edgefourier.text import listing
 
 HOPS = 8
@@ -27,7 +29,6 @@ _FAINT = 0.1  # of the energy of a take's strongest burst. A weaker one is backg
 _PAUSE = 0.5  # the longest within one event, such as a double knock: of the window, or else in seconds
 _ALIKE, _ALIKE_IN_REPEATS = 0.2, 0.6  # the most oddness that a repeat may have
 _LONGER = 2  # an event is no more than this many times as long as its class's usual one
-_LONGEST = 3  # windows of unbroken movement. More, in a take, is repeats with no pause between them.
 _LEAST_STRETCHES = 3
 _MOSTLY_STILL = 0.4
 _ENDS = 0.1  # of a take that is trimmed to its event
@@ -67,6 +68,9 @@ def find_events(
             name = classes[label] if label >= 0 else "?"
             if _usual_count(takes) > 1:
                 takes = {run: _grouped(own, run, pause, window) for run, own in takes.items()}
+            lengths = (_lasting(finder.weighted(run.x), bursts[run], own, window, rate) for run, own in takes.items())
+            if length := median_low(lengths):
+                raise _no_event(name, length, window)
             if not pause:
                 _require_plain(takes, name)
             found |= {(run.clip, run.event): events for run, events in _events(takes, name, window)}
@@ -98,7 +102,7 @@ def _are_loose(stretches: dict[_Run, list[Burst]], label: int, window: int | Non
     One class may well come in many bursts, as leafing through a book does, so with no window all classes have a say.
     """
     own = {run: bursts for run, bursts in stretches.items() if run.event.label == label}
-    if own and window and median(len(run.event) for run in own) <= _LONGEST * window:
+    if own and window and median(len(run.event) for run in own) <= LONGEST * window:
         return False
     if len(own) < _LEAST_STRETCHES:
         return True
@@ -129,6 +133,16 @@ def _grouped(bursts: list[Burst], run: _Run, pause: float, window: int | None) -
     return split(bursts)
 
 
+def _lasting(
+    x: NDArray[np.float64], bursts: list[Burst], grouped: list[Burst], window: int | None, rate: float | None
+) -> int:
+    """The samples for which a take goes on in one way, or 0 if it may well hold events."""
+    if rests := comes_to_rest(x, bursts):
+        longest = max(grouped, key=len)
+        x = x[longest.start : longest.stop]
+    return len(x) if lasts(x, rests, window, rate) else 0
+
+
 def _require_plain(takes: dict[_Run, list[Burst]], name: str) -> None:
     """With no measure of time, two bursts in every take may be two knocks, or one double knock."""
     if 1 < (count := _usual_count(takes)) <= MOST_PARTS:
@@ -136,6 +150,14 @@ def _require_plain(takes: dict[_Run, list[Burst]], name: str) -> None:
             f"the takes of {name!r} hold {count} bursts of movement, which may be repeats or parts of one "
             "event; give --window, as the samples that one event takes, or --rate"
         )
+
+
+def _no_event(name: str, length: int, window: int | None) -> EdgefourierError:
+    return EdgefourierError(
+        f"the takes of {name!r} move for about {length:,} samples with no pause, as a steady state or unbroken repeats "
+        f"do, and an event does not. For a state, such as a hum, pack with --window {window or USUAL_WINDOW} and no "
+        "--background. For repeats, record them with pauses. If all that is one event, give a --window that holds it"
+    )
 
 
 def _events(takes: dict[_Run, list[Burst]], name: str, window: int | None) -> Iterator[tuple[_Run, list[Event]]]:
@@ -153,11 +175,8 @@ def _events(takes: dict[_Run, list[Burst]], name: str, window: int | None) -> It
 
     # Where most takes hold one event, a second burst is more likely a fumble than a repeat.
     most_odd = _ALIKE_IN_REPEATS if _usual_count(takes) > 1 else _ALIKE
-    if window and usual > _LONGEST * window:
-        raise EdgefourierError(
-            f"the takes of {name!r} move for about {usual:,.0f} samples with no pause, and the window is {window:,}; "
-            "pause between repeats, or give a longer --window. For a state that lasts, pack without --background"
-        )
+    if window and usual > LONGEST * window:
+        raise _no_event(name, round(usual), window)
     unused = []
     for run, bursts in takes.items():
         single = [burst for burst in bursts if len(burst) <= _LONGER * usual]

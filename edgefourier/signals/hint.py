@@ -9,7 +9,7 @@ from edgefourier.logs.schema import Block, Schema
 from edgefourier.signals.front_end import MAX_CHANNELS
 
 _LEAST_RUN = 48  # rows of one label, on average
-_USUAL_WINDOW = 128
+USUAL_WINDOW = 128
 
 
 def suggest_window(schema: Schema, rows: Block) -> None:
@@ -31,7 +31,7 @@ def suggest_window(schema: Schema, rows: Block) -> None:
     apart = np.ptp(means, axis=0) > spreads.max(axis=0)
     swinging = ~apart & (steps.max(axis=0) > 1.5 * steps.min(axis=0))
     if swinging.any() and swinging.sum() >= apart.sum():
-        window = min(_USUAL_WINDOW, 1 << int(run).bit_length() - 1)
+        window = min(USUAL_WINDOW, 1 << int(run).bit_length() - 1)
         warnings.warn(
             "the rows look like raw samples, of which one alone says little: the classes differ in how the inputs "
             f"move, more than in their values; try --window {window}, or the rows that an event or a few cycles take",

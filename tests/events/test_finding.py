@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from edgefourier import EdgefourierError, EdgefourierWarning
+from edgefourier.demos import wand
 from edgefourier.events.clips import Clip, Event, read_clips
 from edgefourier.events.finding import find_events, window_for
 from edgefourier.events.staging import Stage
@@ -30,6 +31,12 @@ def takes(length, *starts, size=60):
         Clip(signal(length, each, size, at), (Event(0, length, 1),), f"take {at}", at) for at, each in enumerate(starts)
     ]
     return [*own, Clip(signal(2000, []), (), "idle", len(own))]
+
+
+def whole_takes(moves, idle, noise):
+    random = np.random.default_rng(1)
+    *moves, idle = ((x + random.normal(0, noise, x.shape)).astype(np.float32) for x in (*moves, idle))
+    return [*(Clip(x, (Event(0, len(x), 1),), "", at) for at, x in enumerate(moves)), Clip(idle, (), "", len(moves))]
 
 
 def assert_found(clips, *starts, size=60):
@@ -79,6 +86,37 @@ def test_repeats_with_no_pause_are_refused():
         assert [len(clip.known) for clip in find_events(clips, CLASSES)] == [1, 1, 1, 0, 0]
 
 
+@pytest.mark.parametrize("rate", [None, 100])
+@pytest.mark.parametrize("rest", [0, 100])
+@pytest.mark.parametrize("gesture", ["circle", "zigzag"])
+def test_unbroken_repeats_are_refused_with_no_window(gesture, rest, rate):
+    random = np.random.default_rng(0)
+
+    def clips(repeats):
+        moves = (np.concatenate([wand._gesture(gesture, random) for _ in range(repeats)]) for _ in range(5))
+        return whole_takes([np.pad(x, ((rest, rest), (0, 0))) for x in moves], np.zeros((2000, 3)), 0.01)
+
+    assert [len(clip.known) for clip in find_events(clips(1), CLASSES, rate=rate)] == [1] * 5 + [0]
+    with pytest.raises(EdgefourierError, match="record them with pauses"):
+        find_events(clips(5), CLASSES, rate=rate)
+
+
+@pytest.mark.parametrize("measure", [{}, {"rate": 8000}, {"window": 128}])
+@pytest.mark.parametrize("idle", [0, 1])
+@pytest.mark.parametrize("tone", [0, 1])
+def test_a_steady_hum_is_refused_with_the_way_to_pack_it(tone, idle, measure):
+    turns = np.arange(1000)[:, None] + np.arange(3)
+    hums = [tone * np.sin(0.7 * turns) + np.random.default_rng(at).normal(0, 1 - tone, turns.shape) for at in range(3)]
+    with pytest.raises(EdgefourierError, match=r"steady state.*--window 128 and no --background"):
+        find_events(whole_takes(hums, idle * np.sin(0.3 * turns), 0.05), CLASSES, **measure)
+
+
+def test_a_beep_is_an_event_though_it_is_steady():
+    beep = np.pad(np.sin(0.7 * np.arange(2000))[:, None], ((1500, 1500), (0, 0)))
+    clips = find_events(whole_takes([beep] * 3, 0 * beep, 0.01), CLASSES, rate=8000)
+    assert all(abs(len(event) - 2000) < 400 for clip in clips[:3] for event in clip.known) and clips[0].known
+
+
 def test_takes_in_which_nothing_moves_are_refused():
     still = [Clip(np.ones((200, 3), np.float32), (Event(0, 200, 1),), "", at) for at in range(3)]
     with pytest.raises(EdgefourierError, match="nothing moves in the takes of 'wave'"):
@@ -99,7 +137,7 @@ def test_one_long_stretch_of_repeats_after_the_background_is_a_take(window):
 
 @pytest.mark.parametrize("size", [30, 60, 240])
 def test_the_window_holds_an_event_with_room_to_spare(size):
-    window = window_for(find_events(takes(4 * size, *[[size]] * 4, size=size), CLASSES), None)
+    window = window_for(find_events(takes(4 * size, *[[size]] * 4, size=size), CLASSES, rate=200), None)
     assert size <= window <= 2 * size and window % 16 == 0
 
 
