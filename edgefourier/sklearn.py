@@ -312,7 +312,8 @@ class AlarmDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         self
         """
         rows = self._rows(X, reset=True)
-        self.model_ = pack(rows, normal=True, numeric=_numeric(rows), **self.get_params())
+        window = 1 if np.ndim(rows) == 2 else None
+        self.model_ = pack(rows, normal=True, window=window, numeric=_numeric(rows), **self.get_params())
         self.device_, self.offset_ = Device(self.model_), -1.0
         return self
 

@@ -70,6 +70,7 @@ def pack(
         For a log in memory, the label of each row or window, with None or NaN where there is none.
     window : int, optional
         The rows are raw samples, and this many make one answer. An array of windows gives its own.
+        With `normal`, 1 says that each row is a reading of its own.
     hop : int, optional
         Rows from one window to the next. By default half a window, or for events an eighth.
     rate : float, optional
@@ -175,6 +176,8 @@ def pack(
         if window not in (None, log.window):
             raise EdgefourierError(f"the array holds windows of {log.window} samples (its second axis), not {window}")
         window = log.window
+    if single_rows := normal and window == 1 and not (old and old.front_end):
+        window = None
     sources, reading = as_logs(log, y), read_options(read)
     listening = listening_for(background, window, hop, rate, old)
     windowing = listening or windowing_for(window, hop, rate, old)
@@ -188,7 +191,13 @@ def pack(
             spare_classes = 1  # What is taught to an event model is a new event.
     for_classes = {"teachable": teachable, "spare_classes": spare_classes, "balance": balance, "no_refine": not refine}
     alarms = normal_for(
-        normal, flags.false_alarms, old, label_every=label_every, steady_shares=steady_shares, **for_classes
+        normal,
+        flags.false_alarms,
+        single_rows,
+        old,
+        label_every=label_every,
+        steady_shares=steady_shares,
+        **for_classes,
     )
     options = Options(
         flags.max_bytes,

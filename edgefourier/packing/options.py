@@ -35,12 +35,16 @@ class Normal:
 
     false_alarms: float = Teachable.false_alarms
     """The share of its rows that may raise an alarm."""
+    single_rows: bool = False
+    """Whether each row is known to be a reading of its own, however like raw samples they look."""
 
     def __post_init__(self) -> None:
         Teachable(false_alarms=self.false_alarms)  # which checks it
 
 
-def normal_for(asked: bool, false_alarms: float, like: Model | None, **others: object) -> Normal | None:
+def normal_for(
+    asked: bool, false_alarms: float, single_rows: bool, like: Model | None, **others: object
+) -> Normal | None:
     """A model that replaces another is of the same kind. `others` are the keywords that are only for classes."""
     if like is not None and asked and like.regimes is None:
         raise EdgefourierError("the old model tells classes apart; leave out --normal, or pack without --like")
@@ -48,7 +52,7 @@ def normal_for(asked: bool, false_alarms: float, like: Model | None, **others: o
         return None
     if given := [name for name, value in others.items() if value]:
         raise EdgefourierError(f"--{given[0].replace('_', '-')} is for classes, and --normal has none; leave it out")
-    return Normal(false_alarms)
+    return Normal(false_alarms, single_rows)
 
 
 def teachable_for(asked: bool, spare: int | None, false_alarms: float, like: Model | None) -> Teachable | None:

@@ -166,3 +166,13 @@ def test_learning_costs_at_most_three_times_judging_on_the_cortex_m0(need):
     packed = edgefourier.pack(windows, normal=True, group=np.arange(300) % 2)
     report = edgefourier.verify(packed, windows, chip="cortex-m0").chip
     assert report.difference is None and report.teach_instructions_worst <= 3 * report.step_instructions
+
+
+@pytest.mark.parametrize("name", ["fan", "bearing", "myo", "watch", "water_loop"])
+def test_real_waveforms_are_told_from_real_readings(shared, name):
+    log = pd.read_csv(shared / "alarms" / f"{name}.csv.gz").query("part == 'pack'").iloc[:, :-4]
+    if name == "water_loop":
+        assert edgefourier.pack(log, normal=True).summary.signal is None
+    else:
+        with pytest.raises(edgefourier.EdgefourierError, match="raw samples"):
+            edgefourier.pack(log, normal=True)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 from users import column
@@ -34,6 +35,20 @@ def hum(path, label=""):
     rows = np.random.default_rng(0).normal(500, 40, (400, 2)).round().astype(int)
     lines = [f"ax,ay{',label' * bool(label)}", *(f"{a},{b}{f',{label}' * bool(label)}" for a, b in rows)]
     Path(path).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("tone", "rate", "refuses"), [(300, None, True), (0, 100, True), (0, None, False), (300, 0.1, False)]
+)
+def test_raw_samples_need_a_window_and_readings_do_not(run, refused, tone, rate, refuses):
+    places = np.arange(1500)
+    x = tone * np.sin(0.4 * places[:, None] + np.arange(3)) + np.random.default_rng(0).normal(500, 40, (1500, 3))
+    log = pd.DataFrame(x.round(), columns=["a", "b", "c"]).assign(heat=20 + places % 700 / 100)
+    (log.assign(time_s=places / rate) if rate else log).to_csv("log.csv", index=False)
+    if refuses:
+        assert "--window 128" in refused("pack log.csv --normal -o log.efp") and not Path("log.efp").exists()
+    run("pack log.csv --normal -o log.efp" + " --window 1" * refuses)
+    assert len(run("predict log.efp log.csv").out.splitlines()) == 1 + len(log)
 
 
 def test_sound_needs_a_window(run, refused):

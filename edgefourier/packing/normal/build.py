@@ -10,6 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs import Survey
+from edgefourier.logs.options import Sampling
+from edgefourier.logs.reading import SourceLog
 from edgefourier.logs.schema import Block, Log, Schema
 from edgefourier.model import Model, encode, fingerprint
 from edgefourier.model.regimes import MAX_INPUTS, NORMAL, Regimes, Scales, regimes_bytes, regimes_ram_bytes
@@ -21,8 +23,10 @@ from edgefourier.packing.front_ends import describe_windows, scaled_front_end
 from edgefourier.packing.normal.regimes import blank, find_limit, find_scales, forecast_alarms, model_of, with_stored
 from edgefourier.packing.normal.running import Running
 from edgefourier.packing.normal.scales import measure_readings
+from edgefourier.packing.normal.waveforms import require_rows
 from edgefourier.packing.options import Options
 from edgefourier.packing.passes import sample_all
+from edgefourier.packing.takes import with_rate
 from edgefourier.packing.windows import FeatureLog
 from edgefourier.signals import FrontEnd
 from edgefourier.signals.spectrum import spectrum
@@ -30,7 +34,6 @@ from edgefourier.text import listing
 
 _PLACES, _STORED = 8, 12  # regimes in RAM and in flash, if they fit. With more places, merging two would take too long
 _FEWEST_REGIMES = 2
-_SIGNAL_RATE = 1000  # rows a second, from which they are surely a waveform
 _MOST_ROWS = 24_000  # in the sample
 _FEATURES = 48  # about as many as leave the usual RAM for those places
 _FEWEST_BANDS, _USUAL_BANDS, _MOST_BANDS = 2, 4, 24  # for a channel; the second however many channels there are
@@ -57,7 +60,7 @@ class _NormalLog:
 
 
 def pack_normal(
-    logs: Sequence[Log],
+    sources: Sequence[SourceLog],
     found: Survey,
     front_end: FrontEnd | None,
     options: Options,
@@ -67,14 +70,9 @@ def pack_normal(
 ) -> Packed:
     """`front_end` is a blank one, if the logs are of samples. `like` fixes the features and the scales."""
     assert options.normal is not None
-    if front_end is None and like is None and found.rate and found.rate >= _SIGNAL_RATE:
-        raise EdgefourierError(
-            f"{found.name} holds raw samples, at {found.rate:,.0f} Hz, and one alone tells little; "
-            "say how many to judge together, as in --window 1024"
-        )
     warn_of_labels(found)
-    logs, count = [_NormalLog(log) for log in logs], found.rows
-    schema = logs[0].schema
+    logs: Sequence[Log] = [_NormalLog(log) for log in sources]
+    schema, count = logs[0].schema, found.rows
     if front_end is not None:
         front_end, channels, tally = scaled_front_end(front_end, logs, found, like, engine)
         front_end = front_end if like else _with_spectrum(front_end, channels, schema, options)
@@ -84,6 +82,9 @@ def pack_normal(
     _require_room(places, stored, schema, front_end, options, like)
     with threadpool_limits(1):
         running = Running.of(sample_all(logs, count, _MOST_ROWS, engine)[0], front_end.framing.hops if front_end else 1)
+        if front_end is None and like is None and not options.normal.single_rows:
+            numeric = [not column.categories for column in schema.inputs]
+            require_rows(found.name, running.x[:, numeric], found.rate, _clocked(sources[0], found))
         if len(running) < 2:
             noun = "window" if front_end else "sample"  # the word that scikit-learn looks for
             raise EdgefourierError(f"{found.name} gives 1 {noun} of normal running, which shows no spread; log more")
@@ -100,6 +101,12 @@ def pack_normal(
         regimes = with_stored(regimes, running, stored)
         model = _behind(model_of(regimes, schema, identity), front_end)
         return Packed(with_bounds(model, running.x, options, front_end), None, forecast_alarms(regimes, running))
+
+
+def _clocked(log: SourceLog, found: Survey) -> float | None:
+    """Rows a second, if a column of times tells that."""
+    sampling = with_rate(replace(log.options, sampling=Sampling(1, 1)), found, log.sources[0]).sampling
+    return sampling.rate if sampling else None
 
 
 def warn_of_labels(found: Survey) -> None:
