@@ -242,3 +242,16 @@ def test_the_examples_build_without_a_warning_and_the_sketch_fits_an_uno(need, t
     edgefourier.export(model_with(**options), tmp_path / "libraries/edgefourier", target="arduino")
     built = build_sketch(tmp_path)
     assert int(re.search(r"Global variables use (\d+) bytes", built.stdout)[1]) < 1750
+
+
+def test_a_long_window_tells_a_knock_from_the_double_knock_that_it_is_part_of():
+    random, ring = np.random.default_rng(0), np.exp(-np.arange(12) / 3) * np.cos(2.2 * np.arange(12))
+
+    def take(label):
+        x, first = random.normal(0, 8, (400, 3)), random.integers(100, 200)
+        for start in [first, first + random.integers(22, 36)][: ["idle", "knock", "double"].index(label)]:
+            x[start : start + 12] += random.uniform(300, 600) * np.outer(ring, [1, 0.4, 0.7])
+        return x.round()
+
+    model = pack([(label, take(label)) for label in ["knock", "double", "idle"] * 10], window=112)
+    assert sum(fired(model, take(label)) == [label] for label in ["knock", "double"] * 20) >= 38

@@ -2,7 +2,8 @@
 
 A set's groups are dealt into three folds, and two are packed. Each group of the third is taught the first windows of
 each class, which come in a row from one recording, and is scored on its other recordings. Where a recording is a single
-window, the first five are taught; where a class has only one recording, its second half is scored.
+window, the first five are taught; where a class has only one recording, its second half is scored. A second
+model lacks one class, which is either taught or must be found unfamiliar.
 """
 
 import argparse
@@ -13,9 +14,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.metrics import roc_auc_score
 from tables import print_table
 
 import edgefourier
+from edgefourier.api.answers import Predictions
 from edgefourier.logs import ReadOptions, read_log
 from edgefourier.signals import Framing
 from edgefourier.signals.windows import Cutter
@@ -42,27 +45,37 @@ def windows(path: Path, framing: Framing) -> Set:
     return tuple(np.concatenate([getattr(part, name) for part in parts]) for name in ("x", "y", "groups", "recordings"))
 
 
+def packed(x: NDArray, y: NDArray, groups: NDArray, **flags: int) -> edgefourier.Model:
+    if x.ndim == 2:  # a table has its groups in a column
+        x, groups = pd.DataFrame(x).add_prefix("x").assign(group=groups), "group"
+    return edgefourier.pack(x, y, group=groups, teachable=True, label_every=0, **flags)
+
+
 def score(x: NDArray, y: NDArray, groups: NDArray, recordings: NDArray, **flags: int) -> Iterator[list[float]]:
-    """For each group, the accuracy after each of `COUNTS` examples."""
-    order = list(dict.fromkeys(groups))
-    for unseen in (order[fold::FOLDS] for fold in range(FOLDS)):
-        known = ~np.isin(groups, unseen)
-        log, group = x[known], groups[known]
-        if x.ndim == 2:  # a table has its groups in a column
-            log, group = pd.DataFrame(log).add_prefix("x").assign(group=group), "group"
-        model = edgefourier.pack(log, y[known], group=group, teachable=True, label_every=0, **flags)
-        for group in unseen:
+    """For each group, the accuracy after each of `COUNTS` examples; and a left-out class's recall and AUC."""
+
+    def answers(model: edgefourier.Model, taught: NDArray, later: list[int]) -> Predictions:
+        device = edgefourier.Device(model)
+        if len(taught):
+            device.teach_many(x[taught], y[taught])
+        return device.predict_many(x[later])
+
+    order, labels = list(dict.fromkeys(groups)), np.unique(y)
+    for fold in range(FOLDS):
+        known, new = ~np.isin(groups, order[fold::FOLDS]), labels[fold * len(labels) // FOLDS]
+        whole, others = packed(x[known], y[known], groups[known], **flags), known & (y != new)
+        lacking = packed(x[others], y[others], groups[others], spare_classes=1, **flags)
+        for group in order[fold::FOLDS]:
             classes, later = [np.flatnonzero((groups == group) & (y == c)) for c in np.unique(y[groups == group])], []
             for rows in classes:
-                others = rows[~np.isin(recordings[rows], recordings[rows[: max(COUNTS)]])]
-                later += list(others if len(others) else rows[len(rows) // 2 :])
-            accuracies = []
-            for count in COUNTS:
-                device, taught = edgefourier.Device(model), np.concatenate([rows[:count] for rows in classes])
-                if count:
-                    device.teach_many(x[taught], y[taught])
-                accuracies.append(100 * np.mean(device.predict_many(x[later]).label == y[later]))
-            yield accuracies
+                rest = rows[~np.isin(recordings[rows], recordings[rows[: max(COUNTS)]])]
+                later += list(rest if len(rest) else rows[len(rows) // 2 :])
+            lessons = [np.concatenate([rows[:count] for rows in classes]) for count in COUNTS]
+            shares = [np.mean(answers(whole, taught, later).label == y[later]) for taught in lessons]
+            taught, is_new = lessons[-1], y[later] == new
+            recall = np.mean(answers(lacking, taught, later).label[is_new] == new)
+            area = roc_auc_score(is_new, answers(lacking, taught[y[taught] != new], later).unfamiliar)
+            yield [100 * share for share in (*shares, recall, area)]
 
 
 def main() -> None:
@@ -78,7 +91,7 @@ def main() -> None:
         sets["collars, animals alike"] = score(*collars(11, 0.15, 0.8))
         sets["collars, animals unlike"] = score(*collars(12, 0.6, 0.6))
     rows = ([name, *map("{:.1f}".format, np.mean(list(found), axis=0))] for name, found in sets.items())
-    print_table(("Set", "Untaught", "One example", "Five"), rows)
+    print_table(("Set", "Untaught", "One example", "Five", "New class", "Unfamiliar"), rows)
 
 
 if __name__ == "__main__":
