@@ -220,7 +220,7 @@ def pack(
             reading,
             options,
             like=old,
-            may_grow=max_ram is not None,
+            keep_ram=max_ram is None,
             notes=flags.noted({}),
             windowing=windowing,
             executor=executor,

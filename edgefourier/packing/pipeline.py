@@ -39,7 +39,7 @@ def pack_sources(
     options: Options,
     *,
     like: Model | None = None,
-    may_grow: bool = False,
+    keep_ram: bool = False,
     notes: Mapping[str, str] | None = None,
     windowing: Windowing | Listening | None = None,
     executor: Executor | None = None,
@@ -49,8 +49,8 @@ def pack_sources(
 ) -> Packed:
     """Pack files, folders and tables. Each log of rows is a stream of its own. The bytes do not depend on the executor.
 
-    Files are taken once each, in the order of their paths. `like` fixes the numbering and the fingerprint and, unless
-    the model `may_grow`, the most RAM. The model remembers the `notes`.
+    Files are taken once each, in the order of their paths. `like` fixes the numbering and the fingerprint and, with
+    `keep_ram`, the most RAM. The model remembers the `notes`.
     """
     engine = Engine(executor, skip_unreadable, progress)
     read = read if windowing is None else replace(read, sampling=_sampling(windowing, like))
@@ -80,7 +80,7 @@ def pack_sources(
 
     packed = fit(options, tell)
     if like is not None:
-        packed = packed if may_grow else within_ram_of(like, packed, fit, options)
+        packed = within_ram_of(like, packed, fit, options) if keep_ram else packed
         warn_if_larger(packed.model, like)
     return with_caution(packed, logs[0])
 
