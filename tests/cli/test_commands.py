@@ -95,6 +95,7 @@ def test_each_flag_of_pack_reaches_the_packer(run, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.workers
 def test_pack_takes_a_folder_and_can_skip_a_bad_log(run, refused):
     Path("fleet").mkdir()
     for seed in range(2):

@@ -73,6 +73,7 @@ def test_a_later_log_and_like_are_held_to_the_models_units(takes, refused):
 
 
 @pytest.mark.slow
+@pytest.mark.workers
 def test_jobs_change_no_byte(takes):
     takes("pack takes --label-from folder --window 64 -o one.efp")
     takes("pack takes --label-from folder --window 64 -o two.efp --jobs 2")

@@ -81,6 +81,7 @@ def test_a_new_device_follows_concepts_that_no_one_log_had_together():
     assert hits.reshape(3, 2, -1)[:, 1].mean(axis=1).min() > 0.88
 
 
+@pytest.mark.workers
 def test_the_bytes_are_the_same_for_any_workers_and_any_order_of_files(folder):
     expected = encode(pack_sources([folder], READ, OPTIONS).model)
     with open_executor(2) as processes, ThreadPoolExecutor(3) as threads:
@@ -90,6 +91,7 @@ def test_the_bytes_are_the_same_for_any_workers_and_any_order_of_files(folder):
 
 
 @pytest.mark.usefixtures("gather")
+@pytest.mark.workers
 def test_logs_too_long_to_keep_give_the_same_sample_and_pool_on_workers():
     logs = [device(seed, concepts=2, run_length=9000) for seed in range(3)]
     here = pack_logs(logs, OPTIONS)
@@ -199,6 +201,7 @@ def test_skipping_never_leaves_only_the_odd_log_or_none(folder):
 
 
 @pytest.mark.usefixtures("gather")
+@pytest.mark.workers
 def test_warnings_and_errors_of_workers_reach_the_user_once(folder):
     with (folder / "2.csv").open("a") as file:
         file.write("0.5,0.")
@@ -244,6 +247,7 @@ def test_an_engine_that_cannot_start_says_why(monkeypatch, jobs, scheduler, mess
         pass
 
 
+@pytest.mark.workers
 def test_a_worker_process_that_dies_gets_a_message():
     with pytest.raises(EdgefourierError, match="fewer --jobs"), open_executor(2) as executor:
         executor.submit(os._exit, 1).result()
