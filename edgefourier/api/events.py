@@ -43,6 +43,8 @@ def evaluate_events(
     front_end, firing = model._contents.front_end, model._contents.firing
     assert front_end is not None and firing is not None
     window, rate, clips = front_end.framing.window, front_end.rate, _clips(model, log)
+    if not clips:
+        raise EdgefourierError(f"{log.name} has no rows of data, so there is nothing to score")
     if not any(clip.known or clip.gaps() for clip in clips):
         raise EdgefourierError(f"{log.name} has no label in {log.schema.label!r}, so there is nothing to score")
     cards = {eagerness: Scorecard(window) for eagerness in range(-MAX_EAGERNESS, MAX_EAGERNESS + 1)}

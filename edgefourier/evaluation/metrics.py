@@ -15,17 +15,21 @@ class Confusion:
 
     def __init__(self, classes: int, spare: int = 0) -> None:
         self.counts = np.zeros((classes + 1, classes + spare), np.int64)
+        self._unlabelled = 0
 
     def add(self, y: NDArray[np.int32], answers: NDArray[np.integer]) -> None:
         truth = self.rows_of(y)
         cells = (truth * self.counts.shape[1] + answers)[truth >= 0]
         self.counts += np.bincount(cells, minlength=self.counts.size).reshape(self.counts.shape)
+        self._unlabelled += len(y) - len(cells)
 
     def rows_of(self, y: NDArray[np.int32]) -> NDArray[np.int32]:
         """The row of the matrix for each label, negative where there is no label."""
         return np.where(y == UNKNOWN_CLASS, len(self.counts) - 1, y)
 
     def require_labels(self, log: str, label: str) -> None:
+        if not self.rows and not self._unlabelled:
+            raise EdgefourierError(f"{log} has no rows of data, so there is nothing to score")
         if not self.rows:
             raise EdgefourierError(
                 f"{log} has no labels to score against: column {label!r} is absent or blank; "

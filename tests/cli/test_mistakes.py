@@ -88,6 +88,7 @@ def test_nothing_to_score_or_compare_is_no_success(run, refused):
     machine(50).drop(columns="state").to_csv("unlabelled.csv", index=False)
     machine(0).to_csv("none.csv", index=False)
     assert "no labels to score" in refused("evaluate model.efp unlabelled.csv --report page.html")
+    assert "no rows" in refused("evaluate model.efp none.csv")
     assert "no rows" in refused("verify model.efp none.csv")
     assert len(run("predict model.efp unlabelled.csv").out.splitlines()) == 51
     assert run("predict model.efp none.csv").out == "prediction,confidence,concept,unfamiliar\n"
