@@ -176,7 +176,7 @@ def pack(
         if window not in (None, log.window):
             raise EdgefourierError(f"the array holds windows of {log.window} samples (its second axis), not {window}")
         window = log.window
-    if single_rows := normal and window == 1 and not (old and old.front_end):
+    if single_rows := window == 1 and (normal or bool(old and old.regimes)) and not (old and old.front_end):
         window = None
     sources, reading = as_logs(log, y), read_options(read)
     listening = listening_for(background, window, hop, rate, old)

@@ -14,6 +14,8 @@ _TIME_OF_DAY = re.compile(r"(\d+):(\d\d):(\d\d(?:[.,]\d+)?)")
 _UNITS = {"ns|nanos?|nanoseconds": 1e-9, "us|µs|micros?|microseconds": 1e-6, "ms|millis?|milliseconds": 1e-3}
 _UNITS["s|secs?|seconds"] = 1.0
 _UNIX_TIMES = 1e9, 4e9
+_FRACTION = re.compile(r":\d\d[.,]\d")
+_FIVE_MINUTES, _DAY = 300, 86_400
 _USUAL = 0.95  # of steps. A logger that stamps rows in bursts makes a few long ones
 _JITTER = 3
 _LEAST_ROWS = 32
@@ -59,6 +61,23 @@ def find_pace(reader: Reader, at: int, chunk: Chunk) -> Pace | None:
     stated = 1.0 if as_text else seconds_in(name) or (reader.clock_seconds if name.lower() == "timestamp" else None)
     is_steady = bool(usual.sum() > np.abs(usual).sum() / 2)
     return Pace(period, float(jitter), stated or _guess_seconds(name, times[0], period), is_steady)
+
+
+def is_slow(chunk: Chunk, at: int) -> bool:
+    """Whether the rows are surely a second or more apart, which a clock may show although it gives no rate.
+
+    Text does if most rows have a time of their own, with no fraction of a second. Numbers do if they step as a
+    logger's seconds would and no sampler's ticks, by whole five minutes that divide a day.
+    """
+    times, as_text = clock_times(chunk, at)
+    if as_text:
+        codes, texts = chunk.coded(at)
+        return 2 * len(np.unique(codes)) > len(chunk) and not any(map(_FRACTION.search, texts))
+    if len(times := times[np.isfinite(times)]) < 2:
+        return False
+    seconds = next((unit for unit in _UNITS.values() if _UNIX_TIMES[0] <= times[0] * unit <= _UNIX_TIMES[1]), 1.0)
+    step = round(float(np.median(np.diff(times))) * seconds)
+    return step > 0 and step % _FIVE_MINUTES == 0 and _DAY % step == 0
 
 
 def clock_times(chunk: Chunk, at: int) -> tuple[NDArray[np.float64], bool]:

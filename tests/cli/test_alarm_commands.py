@@ -51,6 +51,51 @@ def test_raw_samples_need_a_window_and_readings_do_not(run, refused, tone, rate,
     assert len(run("predict log.efp log.csv").out.splitlines()) == 1 + len(log)
 
 
+def daily_cycle(times):
+    x = 5 * np.sin(2 * np.pi * np.arange(len(times))[:, None] / 24 + np.arange(3))
+    log = pd.DataFrame(x + np.random.default_rng(0).normal(50, 0.5, x.shape), columns=["a", "b", "c"])
+    log.round(2).assign(time=times).to_csv("log.csv", index=False)
+
+
+STEPS = np.arange(1200)
+HOURS = pd.to_datetime(1_770_000_000 + 3600 * STEPS, unit="s")
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        3600 * STEPS,
+        1_770_000_000 + 3600 * STEPS,
+        1_770_000_000_000 + 900_000 * STEPS,
+        HOURS.strftime("%d.%m.%Y %H:%M"),
+        pd.date_range("2020-01-01", periods=len(STEPS)).strftime("%Y-%m-%d"),
+    ],
+)
+def test_readings_with_a_cycle_pass_if_their_times_are_far_apart(run, times):
+    daily_cycle(times)
+    assert "3 inputs" in run("pack log.csv --normal -o log.efp").out
+
+
+@pytest.mark.parametrize("times", [10 * STEPS, 1_770_000_000 + 2500 * STEPS, HOURS[STEPS // 40].strftime("%F %H:%M")])
+def test_a_clock_that_may_be_fast_does_not_excuse_a_waveform(refused, times):
+    daily_cycle(times)
+    assert "raw samples" in refused("pack log.csv --normal -o log.efp")
+
+
+def test_an_update_takes_the_same_window_of_one(run):
+    daily_cycle(STEPS)
+    run("pack log.csv --normal --window 1 -o log.efp")
+    run("pack log.csv --like log.efp --window 1 -o new.efp")
+    assert len(run("predict new.efp log.csv").out.splitlines()) == 1 + len(STEPS)
+
+
+def test_a_header_alone_is_said_to_have_no_rows(run, refused):
+    daily_cycle(HOURS)
+    run("pack log.csv --normal -o log.efp")
+    Path("none.csv").write_text("a,b,c,time\n")
+    assert "no rows" in refused("evaluate log.efp none.csv")
+
+
 def test_sound_needs_a_window(run, refused):
     soundfile.write("pump.wav", np.random.default_rng(0).normal(0, 0.1, 8000), 8000)
     assert "--window" in refused("pack pump.wav --normal -o pump.efp")

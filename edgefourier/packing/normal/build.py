@@ -10,7 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs import Survey
-from edgefourier.logs.options import Sampling
+from edgefourier.logs.chunks import Names
+from edgefourier.logs.clocks import find_pace, is_slow
+from edgefourier.logs.formats.opening import open_readers
 from edgefourier.logs.reading import SourceLog
 from edgefourier.logs.schema import Block, Log, Schema
 from edgefourier.model import Model, encode, fingerprint
@@ -26,7 +28,6 @@ from edgefourier.packing.normal.scales import measure_readings
 from edgefourier.packing.normal.waveforms import require_rows
 from edgefourier.packing.options import Options
 from edgefourier.packing.passes import sample_all
-from edgefourier.packing.takes import with_rate
 from edgefourier.packing.windows import FeatureLog
 from edgefourier.signals import FrontEnd
 from edgefourier.signals.spectrum import spectrum
@@ -104,9 +105,15 @@ def pack_normal(
 
 
 def _clocked(log: SourceLog, found: Survey) -> float | None:
-    """Rows a second, if a column of times tells that."""
-    sampling = with_rate(replace(log.options, sampling=Sampling(1, 1)), found, log.sources[0]).sampling
-    return sampling.rate if sampling else None
+    """Rows a second, if a column of times tells that; or 1, if it tells only that they come no faster."""
+    if not found.clock:
+        return None
+    reader = next(open_readers(log.sources[0], log.options))
+    at, chunk = Names(reader.columns, reader.name).find(found.clock), next(reader.chunks(()), None)
+    if at is None or not chunk:
+        return None
+    pace = find_pace(reader, at, chunk)
+    return (pace and pace.rate) or (1 if is_slow(chunk, at) else None)
 
 
 def warn_of_labels(found: Survey) -> None:
