@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from edgefourier.model.packed import Model
 
 MAX_AXES, MAX_SPAN, MAX_SHIFT = 31, 255, 15
-MAX_EXAMPLES = MAX_THRESHOLD = 0xFFFF
+MAX_EXAMPLES = 0xFFFF
 CENTRE, MAX_POSITION = 128, 255
 EXAMPLE = 16
 """The weight of one."""
