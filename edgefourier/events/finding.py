@@ -32,6 +32,7 @@ _LONGER = 2  # an event is no more than this many times as long as its class's u
 _LEAST_STRETCHES = 3
 _MOSTLY_STILL = 0.4
 _ENDS = 0.1  # of a take that is trimmed to its event
+_TURNING = 1.3  # times the mean square of the strokes. Where a sine turns it has twice that, and a pause far less
 _ROOM = 1.2  # a window is this many times the usual event, so that several in a row hold all of it
 
 
@@ -66,6 +67,7 @@ def find_events(
         loose = _are_loose(stretches, label, window)
         if takes := {run: own for run, own in bursts.items() if run.event.label == label and (run.is_take or loose)}:
             name = classes[label] if label >= 0 else "?"
+            takes = {run: _whole_if_strokes(own, finder.weighted(run.x)) for run, own in takes.items()}
             if _usual_count(takes) > 1:
                 takes = {run: _grouped(own, run, pause, window) for run, own in takes.items()}
             lengths = (_lasting(finder.weighted(run.x), bursts[run], own, window, rate) for run, own in takes.items())
@@ -111,14 +113,33 @@ def _are_loose(stretches: dict[_Run, list[Burst]], label: int, window: int | Non
     return busy < _MOSTLY_STILL or _usual_count(judged) > MOST_PARTS
 
 
+def _fill(bursts: list[Burst], length: int) -> bool:
+    return bursts[0].start <= _ENDS * length and bursts[-1].stop >= (1 - _ENDS) * length
+
+
+def _whole_if_strokes(bursts: list[Burst], x: NDArray[np.float64]) -> list[Burst]:
+    """One burst, if the take is trimmed to one smooth movement.
+
+    That is still for a moment wherever it turns. But it turns far from the level at which it began and ended, whereas
+    repeats pause at that level.
+    """
+    if len(bursts) < 2 or not _fill(bursts, len(x)) or sum(map(len, bursts)) < _MOSTLY_STILL * len(x):
+        return bursts
+    away = ((x - (x[0] + x[-1]) / 2) ** 2).sum(axis=1)
+    in_gaps = np.concatenate([away[before.stop : after.start] for before, after in pairwise(bursts)])
+    in_bursts = np.concatenate([away[burst.start : burst.stop] for burst in bursts])
+    return [Burst.joining(bursts)] if in_gaps.mean() > _TURNING * in_bursts.mean() else bursts
+
+
 def _grouped(bursts: list[Burst], run: _Run, pause: float, window: int | None) -> list[Burst]:
     """With the bursts that are parts of one event joined."""
     length = len(run.event)
     strong = strongest(bursts)
     if not bursts:
         return []
-    fills = strong[0].start <= _ENDS * length and strong[-1].stop >= (1 - _ENDS) * length
-    if length <= (window or 0) or (fills and len(strong) <= MOST_PARTS and length <= 2 * (window or length)):
+    if length <= (window or 0) or (
+        _fill(strong, length) and len(strong) <= MOST_PARTS and length <= 2 * (window or length)
+    ):
         return [Burst.joining(bursts)]
 
     def split(chain: list[Burst]) -> list[Burst]:

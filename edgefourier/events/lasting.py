@@ -49,6 +49,9 @@ def _repeats(x: NDArray[np.float64]) -> bool:
     """Whether most quarters of it come again. Each is matched alone, since no two repeats take the same time."""
     x, size, best = x - x.mean(axis=0), len(x) // 4, []
     spectra, energies = np.fft.rfft(x, axis=0), np.cumsum([0, *(x**2).sum(axis=1)])
+    powers = (np.abs(spectra) ** 2).sum(axis=1)
+    if powers[1] > powers[2:].sum():  # one slow swing, whose quarters mirror each other
+        return False
     norms = np.sqrt(np.maximum(energies[size:] - energies[:-size], 1e-9 * energies[-1]))
     for start in range(0, 4 * size, size):
         quarter = np.fft.rfft(x[start : start + size], len(x), axis=0)

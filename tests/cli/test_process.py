@@ -13,7 +13,7 @@ COMMAND = [sys.executable, "-m", "edgefourier"]
 
 
 def python(code):
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    return subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=True).stdout
 
 
 def test_help_imports_no_heavy_library():

@@ -111,6 +111,21 @@ def test_a_steady_hum_is_refused_with_the_way_to_pack_it(tone, idle, measure):
         find_events(whole_takes(hums, idle * np.sin(0.3 * turns), 0.05), CLASSES, **measure)
 
 
+@pytest.mark.parametrize(
+    ("length", "cycles", "rate"), [(90, 1, None), (90, 3, None), (180, 3, 100), (180, 5, 100), (260, 1, 100)]
+)
+def test_a_smooth_gesture_that_is_trimmed_is_not_cut_into_its_strokes(length, cycles, rate):
+    turns = (np.linspace(0, 2 * np.pi * cycles, length + more) for more in range(-8, 9, 4))
+    moves = [np.sin(turn)[:, None] * [1, 0, 0.3] for turn in turns]
+    *clips, _ = find_events(whole_takes(moves, np.zeros((2000, 3)), 0.015), CLASSES, rate=rate)
+    assert [[len(event) > 0.9 * len(clip) for event in clip.known] for clip in clips] == [[True]] * 5
+
+
+def test_quick_repeats_that_fill_their_take_are_still_told_apart():
+    starts = [[10 + 100 * at for at in range(6)]] * 3
+    assert_found(find_events(takes(580, *starts), CLASSES, rate=100), *starts)
+
+
 def test_a_beep_is_an_event_though_it_is_steady():
     beep = np.pad(np.sin(0.7 * np.arange(2000))[:, None], ((1500, 1500), (0, 0)))
     clips = find_events(whole_takes([beep] * 3, 0 * beep, 0.01), CLASSES, rate=8000)

@@ -78,7 +78,7 @@ def _find_files(logs: Paths, options: ReadOptions, purpose: Purpose, model: Sche
             mistakes.refuse_takes_as_classes(files, options.label_from)
     if others:
         why = f"they do not fit {pattern!r}" if pattern else "not like the logs beside them"
-        warn(f"left out {listing(others, 3)}: {why}")
+        warn(f"left out {listing([Path(path).as_posix() for path in others], 3)}: {why}")
     if model is not None and not is_told:
         classes = Vocabulary(model.classes)
         fits = exported or any(classes.find(str(file.label)) is not None for file in files)
