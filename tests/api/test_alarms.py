@@ -32,6 +32,15 @@ def alarms(device, rows):
     return np.mean(device.predict_many(rows).unfamiliar > 1)
 
 
+@pytest.mark.parametrize("column", [np.linspace(5000, 5100, 1800).round(1), np.arange(1800) // 300], ids=["kWh", "run"])
+def test_a_column_that_would_leave_its_range_for_good_is_refused(column):
+    log = healthy().assign(total=column)
+    with pytest.raises(EdgefourierError, match="'total' only ever moves one way"):
+        edgefourier.pack(log, normal=True)
+    assert edgefourier.pack(log, normal=True, ignore="total").summary.inputs == model().summary.inputs
+    assert "total" in edgefourier.pack(log, normal=True, numeric="total").summary.inputs
+
+
 @pytest.mark.parametrize("shuffled", [False, True])
 def test_every_regime_is_normal_and_what_lies_between_them_is_not(shuffled):
     packed = edgefourier.pack(healthy().sample(frac=1, random_state=0), normal=True) if shuffled else model()

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from edgefourier.errors import EdgefourierError, EdgefourierWarning
 from edgefourier.logs import Survey
-from edgefourier.logs.chunks import Names
+from edgefourier.logs.chunks import ColumnKind, Names
 from edgefourier.logs.clocks import find_pace, is_slow
 from edgefourier.logs.formats.opening import open_readers
 from edgefourier.logs.reading import SourceLog
@@ -35,6 +35,7 @@ from edgefourier.text import listing
 
 _PLACES, _STORED = 8, 12  # regimes in RAM and in flash, if they fit. With more places, merging two would take too long
 _FEWEST_REGIMES = 2
+_FEWEST_STEPS = 3  # of a count. Fewer may be a fan's speeds, tried in turn
 _MOST_ROWS = 24_000  # in the sample
 _FEATURES = 48  # about as many as leave the usual RAM for those places
 _FEWEST_BANDS, _USUAL_BANDS, _MOST_BANDS = 2, 4, 24  # for a channel; the second however many channels there are
@@ -72,6 +73,8 @@ def pack_normal(
     """`front_end` is a blank one, if the logs are of samples. `like` fixes the features and the scales."""
     assert options.normal is not None
     warn_of_labels(found)
+    if like is None:
+        _refuse_meters(found)
     logs: Sequence[Log] = [_NormalLog(log) for log in sources]
     schema, count = logs[0].schema, found.rows
     if front_end is not None:
@@ -114,6 +117,19 @@ def _clocked(log: SourceLog, found: Survey) -> float | None:
         return None
     pace = find_pace(reader, at, chunk)
     return (pace and pace.rate) or (1 if is_slow(chunk, at) else None)
+
+
+def _refuse_meters(found: Survey) -> None:
+    """And counts of runs. The log's own stretches lie between each other, so holding them out would not show it."""
+    for column, kind in zip(found.columns, found.kinds, strict=True):
+        levels, trend, name = sorted(column.levels), column.trend, repr(column.name)
+        counts = trend.rises >= _FEWEST_STEPS and not trend.falls and set(np.diff(levels)) == {1}
+        if kind is ColumnKind.NUMBER and not column.declared and (counts or column.follows_the_order(restarts=0)):
+            raise EdgefourierError(
+                f"{found.name}: column {name} only ever moves one way, as a meter or a count does, so it would soon "
+                f"leave its range and raise an alarm for good; pass --ignore {name}, or --numeric {name} if it comes "
+                "back"
+            )
 
 
 def warn_of_labels(found: Survey) -> None:
