@@ -167,7 +167,7 @@ static int32_t check_bounds_part(edgef_info *info, const uint8_t *model, const u
         }
         words += REPEATS_CODE(section) != 0;
     }
-    return section == end ? 4 * words : INVALID;
+    return section == end ? 4 * words : (int32_t)INVALID;
 }
 
 #endif

@@ -357,7 +357,7 @@ static int32_t check_teach_part(edgef_info *info, const uint8_t *model, const ui
     info->axes = U32(section);
     info->spare_classes = (uint8_t)U8(section + AT_SPARE);
     info->saved_bytes += (uint32_t)(AT_BODY + examples_size(classes, axes + 2));
-    return size == at ? 4 * (int32_t)((classes + 1) * (axes + 2) + classes) : INVALID;
+    return size == at ? 4 * (int32_t)((classes + 1) * (axes + 2) + classes) : (int32_t)INVALID;
 }
 
 #endif
